@@ -1,0 +1,61 @@
+// The home's record of groups, trails and paired homes. It is off the data path: losing its
+// latest checkpoints only delays purging. Each thread opens its own.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/home/group.h"
+#include "common/home/sqlite.h"
+#include "common/params/settings.h"
+
+namespace trailspan::home {
+
+struct TrailLink {
+  GroupName writer{};
+  params::OutputTrail trail{};
+};
+
+// A home that may send us trails.
+struct Peer {
+  std::string name{};
+  std::string trails{};       // which ones, as a path with wildcards in its last part
+  std::string secret_hash{};  // until it has paired
+  std::string fingerprint{};  // once it has
+};
+
+class Catalog {
+ public:
+  Catalog();
+
+  // Drawn once, when the catalog is created.
+  std::uint64_t home_id();
+  std::string private_key();
+
+  std::vector<Group> groups();  // extracts first, then by name
+  std::optional<Group> find(const GroupName& name);
+  void add(const Group& group);
+  void save_status(const GroupName& name, const Status& status);
+  void remove(const GroupName& name);
+
+  std::vector<TrailLink> links();
+  void link(const TrailLink& link);
+
+  std::vector<Peer> peers();
+  void save(const Peer& peer);
+  bool remove_peer(const std::string& name);
+  // Spends a pairing secret; nothing if no peer is waiting with it.
+  std::optional<std::string> pair(const std::string& secret_hash, const std::string& fingerprint);
+
+  // The key that the manager at "host:port" must have.
+  std::optional<std::string> receiver(const std::string& address);
+  void save_receiver(const std::string& address, const std::string& fingerprint);
+
+ private:
+  std::vector<Group> select_groups(std::string_view name);
+
+  SqliteFile file_;
+};
+
+}  // namespace trailspan::home

@@ -1,0 +1,56 @@
+// The folder that holds one installation's parameters, trails, catalog and reports.
+// Every program makes it the current folder, so the paths here are relative. That also keeps
+// socket paths under their 107-byte limit however deep the home lies.
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "common/base/command_line.h"
+#include "common/base/files.h"
+#include "common/model/database_address.h"
+#include "common/params/parameters.h"
+
+namespace trailspan::home {
+
+// Stands where a group's name would, for the manager's own files.
+inline constexpr std::string_view kManager = "MGR";
+
+struct Subfolder {
+  std::string_view name;
+  std::string_view purpose;
+};
+
+inline constexpr std::array<Subfolder, 5> kSubfolders{{{"dirprm", "Parameter files"},
+                                                       {"dirrpt", "Report files"},
+                                                       {"dirchk", "Checkpoint files"},
+                                                       {"dirpcs", "Process status files"},
+                                                       {"dirdat", "Trail files"}}};
+
+void enter(const Arguments& arguments);
+// False if it was there already.
+bool create(const Subfolder& folder);
+// Throws unless this is a home, and this user's. Creates the subfolders that it lacks.
+void require();
+
+Path event_log();
+Path catalog_file();
+Path report_file(std::string_view process);
+Path lock_file(std::string_view process);
+Path control_socket(std::string_view process);
+Path request_socket(const trail::Name& trail);
+// The file's name may be in any letter case.
+Path parameter_file(std::string_view process);
+
+struct ParameterFile {
+  Path path{};
+  std::string text{};
+  params::Settings settings{};
+};
+
+ParameterFile load_parameters(std::string_view process, params::Role role);
+// Looks a short name up in GLOBALS.
+DatabaseAddress locate_database(const params::Login& login);
+
+}  // namespace trailspan::home

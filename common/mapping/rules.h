@@ -1,0 +1,33 @@
+// The TABLE and MAP statements of one group, and what they say about a given table.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/mapping/pattern.h"
+
+namespace trailspan::mapping {
+
+struct Rule {
+  TablePattern source{};
+  TablePattern target{};  // MAP only
+  std::vector<NamePattern> key_columns{};
+  bool truncates = true;
+  std::string place{};  // "dirprm/rep.prm:3:1"
+
+  // The target's name for one source table: each `*` stands for the source's name.
+  [[nodiscard]] TablePattern target_for(const TableName& table) const;
+};
+
+struct Rules {
+  std::vector<Rule> included{};
+  std::vector<TablePattern> excluded{};
+
+  [[nodiscard]] bool excludes(const TableName& table) const;
+  // Rules that name the table come before wildcards; otherwise they keep the file's order.
+  [[nodiscard]] std::vector<const Rule*> matching(const TableName& table) const;
+  [[nodiscard]] bool selects(const TableName& table) const { return !matching(table).empty(); }
+  [[nodiscard]] bool selects_truncate(const TableName& table) const;
+};
+
+}  // namespace trailspan::mapping

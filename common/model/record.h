@@ -1,0 +1,80 @@
+// What flows from a source, through trails, to a target.
+//
+// A transaction is a Begin, any other records, and a Commit. A Commit on its own says that the
+// source was read up to there and held nothing for us. Views in a record last until its producer
+// is called again.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "common/base/time.h"
+#include "common/model/row.h"
+#include "common/model/table.h"
+
+namespace trailspan {
+
+// Where to resume reading. It lies between transactions, and only its maker can interpret it.
+struct SourcePosition {
+  std::string bytes{};
+  bool operator==(const SourcePosition&) const = default;
+};
+
+struct Begin {
+  std::string_view csn{};  // within one source, later commits sort later
+  Timestamp commit_time{};
+  std::string_view transaction_id{};
+  std::string_view origin{};  // empty if the source's own application wrote it
+};
+
+// The numbers are stored in trails.
+enum class Operation : std::uint8_t { insert = 1, update = 2, remove = 3 };
+
+struct Change {
+  Operation operation = Operation::insert;
+  const Table* table = nullptr;
+  // An update may leave out old values that it did not change; they are then in `after`.
+  Row before{};
+  Row after{};
+};
+
+struct Truncate {
+  TableName table{};
+  std::string partition{};  // which rows, in the source engine's terms; empty for all
+};
+
+// Rows of the table changed without the source logging them, so a copy is no longer equal.
+struct Gap {
+  TableName table{};
+  std::string reason{};
+};
+
+// Committed on request: whoever receives it has also received all that was committed before.
+enum class Marker : std::uint64_t {};
+
+struct Commit {
+  SourcePosition position{};
+};
+
+using Record = std::variant<Begin, Change, Truncate, Gap, Marker, Commit>;
+
+class RecordSink {
+ public:
+  virtual ~RecordSink() = default;
+  virtual void write(const Record& record) = 0;
+};
+
+// What the target's side may ask of the source. The answer comes down the trail.
+using UpstreamRequest = std::variant<Marker>;
+
+// Makes one visitor of several lambdas.
+template <typename... Handlers>
+struct Overloaded : Handlers... {
+  using Handlers::operator()...;
+};
+template <typename... Handlers>
+Overloaded(Handlers...) -> Overloaded<Handlers...>;
+
+}  // namespace trailspan

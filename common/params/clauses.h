@@ -1,0 +1,26 @@
+// Pieces of syntax that both parameter files and commands use.
+#pragma once
+
+#include "common/model/database_address.h"
+#include "common/params/cursor.h"
+#include "common/params/settings.h"
+
+namespace trailspan::params {
+
+inline constexpr Range kPorts{1, 65535};
+inline constexpr Range kMegabytes{1, 100'000};
+
+GroupName read_group_name(Cursor& in);
+// [EXTRACT | REPLICAT | ER] name, where the name may have wildcards.
+GroupPattern read_group_pattern(Cursor& in);
+
+// What follows SOURCEDB or TARGETDB.
+void read_database(Cursor& in, Login& login);
+// What follows USERID.
+void read_user(Cursor& in, Login& login);
+// What follows RMTHOST.
+RemoteHost read_remote_host(Cursor& in);
+
+DatabaseAddress resolve_login(Login login, const Settings& globals);
+
+}  // namespace trailspan::params

@@ -1,0 +1,35 @@
+// Splits a parameter file or a command into tokens.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/base/error.h"
+
+namespace trailspan::params {
+
+enum class TokenKind : std::uint8_t {
+  word,     // keeps its double quotes, which matter in a name
+  literal,  // was in single quotes
+  symbol,   // one of , ( ) ;
+  end_of_line,
+  end,
+};
+
+struct Token {
+  TokenKind kind = TokenKind::end;
+  std::string text{};
+  std::size_t line = 1;
+  std::size_t column = 1;
+};
+
+// "file:line:column"; `file` is empty for a command, which needs no place.
+std::string place_of(std::string_view file, const Token& token);
+Error error_at(std::string_view file, const Token& token, Explanation explanation);
+
+// Drops comments and joins lines that end with `&`. The last token is always `end`.
+std::vector<Token> tokenize(std::string_view text, std::string_view file);
+
+}  // namespace trailspan::params

@@ -1,0 +1,72 @@
+// Tells the rest of the home how a group's process is doing, from a thread of its own, so that the
+// data path never waits for the catalog and a busy process still answers the manager.
+#pragma once
+
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+#include "common/home/catalog.h"
+#include "common/net/sockets.h"
+#include "common/process/statistics.h"
+
+namespace trailspan::process {
+
+// What a group has made durable.
+struct Progress {
+  std::string csn{};  // of the last transaction; empty if there was none since the last report
+  Timestamp commit_time{};
+  std::optional<trail::Position> read{};
+  std::optional<trail::Position> written{};
+
+  void note(const Begin& begin) {
+    csn = begin.csn;
+    commit_time = begin.commit_time;
+  }
+};
+
+class Monitor {
+ public:
+  explicit Monitor(const Group& group);
+  ~Monitor();
+  Monitor(const Monitor&) = delete;
+  Monitor& operator=(const Monitor&) = delete;
+
+  // The catalog has it when this returns.
+  void set_phase(Phase phase, std::string note = {});
+  // The catalog has it within a second.
+  void report(const Progress& progress);
+  // Nothing is waiting, so there is no lag.
+  void report_idle();
+  void report_applied(Marker marker);
+
+  [[nodiscard]] Status status() const;
+  Statistics& statistics() { return statistics_; }
+
+ private:
+  void run();
+  void answer(Descriptor connection);
+  void publish();
+
+  GroupName name_;
+  Statistics statistics_;
+
+  mutable std::mutex mutex_;
+  Status status_;
+  bool changed_ = false;
+  std::deque<Marker> markers_;
+
+  std::mutex catalog_mutex_;  // taken before mutex_
+  home::Catalog catalog_;
+  net::Listener listener_;
+  Wakeup closing_;
+  std::thread thread_;
+};
+
+// The manager's side. Each returns false if the process is not there to ask.
+bool ask_to_publish(const GroupName& group);
+bool ask_whether_applied(const GroupName& group, Marker marker);
+bool ask_for_statistics(const GroupName& group, const std::function<void(const std::string&)>& out);
+
+}  // namespace trailspan::process

@@ -1,0 +1,38 @@
+// The life of a group's process: lock, parameters, report, retries and last words.
+//
+// The work is done in sessions. A session builds all its state from what is durable, so a passing
+// fault is handled like a crash: the session is thrown away and another begins.
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "common/base/command_line.h"
+#include "common/home/catalog.h"
+#include "common/params/settings.h"
+#include "common/process/monitor.h"
+
+namespace trailspan::process {
+
+struct Worker {
+  const Arguments& arguments;
+  const Group& group;
+  const params::Settings& settings;
+  home::Catalog& catalog;
+  Monitor& monitor;
+
+  // The session is under way: START may return, and an earlier fault has passed.
+  void running(std::string waiting_for = {}) const;
+  // With nothing to do, waits for either descriptor or a stop. False if none came for a while.
+  bool idle(int descriptor, int other = -1) const;
+  // The last known place in the input trail. Waits for the trail to exist, calling `meanwhile`.
+  [[nodiscard]] trail::Position await_input(const std::function<void()>& meanwhile = [] {}) const;
+};
+
+// Runs until it is told to stop, or throws.
+using Session = std::function<void(const Worker&)>;
+
+int run_worker(Program program, GroupKind kind, std::span<char*> command_line,
+               const Session& session);
+
+}  // namespace trailspan::process

@@ -1,0 +1,33 @@
+// Both ends of the link that carries a trail to another home's manager.
+//
+// The writer's calls on its Store travel down the link and are made on the receiver's files. So
+// the receiver says where to resume, and a sync returns only once its disk has the bytes.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "common/home/catalog.h"
+#include "common/net/channel.h"
+#include "common/params/settings.h"
+#include "common/protocol/outlet.h"
+
+namespace trailspan::protocol {
+
+// The first message from a writer.
+struct OpenTrail {
+  GroupName group{};
+  trail::Name trail{};
+  Duration timeout{};
+
+  [[nodiscard]] std::string encode() const;
+  static OpenTrail decode(ByteReader in);
+};
+
+std::unique_ptr<Outlet> connect_outlet(const params::RemoteHost& remote, const OpenTrail& request,
+                                       home::Catalog& catalog);
+
+// Answers an OpenTrail that was allowed, and serves the link until it breaks, which throws.
+[[noreturn]] void receive_trail(net::Channel& link, const OpenTrail& request);
+
+}  // namespace trailspan::protocol

@@ -1,0 +1,105 @@
+#include "common/trail/reader.h"
+
+#include <fmt/core.h>
+
+#include "common/trail/records.h"
+
+namespace trailspan::trail {
+
+Reader::Reader(FileSystem& files, Name trail, const Position& start)
+    : files_{files},
+      trail_{std::move(trail)},
+      watch_{trail_},
+      position_{start},
+      scanner_{files, trail_, start.location.file} {
+  seek(start);
+}
+
+void Reader::seek(const Position& position) {
+  position_ = position;
+  records_ = {{}, ""};
+  scanner_ = open(position.location.file);
+  if (position.location.offset == 0) return;
+  // The file's table definitions lie before the position, so read up to it.
+  Frame frame;
+  while (scanner_.location() < position.location) frame = next_frame(position.location);
+  if (frame.kind != FrameKind::commit || frame.end != position.location ||
+      frame.checksum != position.checksum) {
+    throw other_history(fmt::format("the checkpoint's transaction is not at file {} RBA {}",
+                                    position.location.file, position.location.offset));
+  }
+}
+
+std::optional<Record> Reader::next() {
+  while (records_.empty()) {
+    if (!durable_data_ahead()) return std::nullopt;
+    frame_ = next_frame(durable_end_);
+    if (frame_.kind == FrameKind::records || frame_.kind == FrameKind::commit) {
+      records_ = {frame_.payload, "a trail record"};
+    }
+  }
+  try {
+    Record record = decode_record(records_, handles_);
+    if (std::holds_alternative<Commit>(record)) {
+      position_ = {position_.trail, frame_.end, frame_.checksum};
+    }
+    return record;
+  } catch (Error& error) {
+    error.add_context(
+        fmt::format("{} RBA {}", trail_.file(frame_.start.file).string(), frame_.start.offset));
+    throw;
+  }
+}
+
+bool Reader::durable_data_ahead() {
+  if (scanner_.location() < durable_end_) return true;
+  watch_.arm();
+  const std::optional<Head> head = read_head(files_, trail_);
+  if (!head) return false;
+  if (head->end.trail != position_.trail) throw other_history("it was replaced by a new trail");
+  durable_end_ = head->end.location;
+  return scanner_.location() < durable_end_;
+}
+
+Frame Reader::next_frame(Location limit) {
+  const FileNumber file = scanner_.location().file;
+  const auto frame = scanner_.next(file == limit.file ? limit.offset : FrameScanner::kNoLimit);
+  if (!frame) throw scanner_.damage();
+  if (frame->kind == FrameKind::seal) {
+    scanner_ = open(file + 1);
+    return {.kind = FrameKind::seal};
+  }
+  if (frame->kind == FrameKind::table) {
+    ByteReader in{frame->payload, "a table definition"};
+    const TableHandle handle = in.varint();
+    if (handle >= kMaxTableHandle) in.malformed("its number is out of range");
+    auto known = tables_.find(in.rest());
+    if (known == tables_.end()) {
+      std::string encoded{in.rest()};
+      known = tables_.emplace(std::move(encoded), decode_table(in)).first;
+    }
+    if (handle >= handles_.size()) handles_.resize(handle + 1);
+    handles_[handle] = &known->second;
+  }
+  return *frame;
+}
+
+FrameScanner Reader::open(FileNumber number) {
+  FrameScanner scanner{files_, trail_, number};
+  const auto header = scanner.read_header();
+  if (!header) throw scanner.damage();
+  if (header->trail != position_.trail) {
+    throw other_history(fmt::format("file {} belongs to another trail of that name", number));
+  }
+  handles_.clear();
+  return scanner;
+}
+
+Error Reader::other_history(std::string cause) const {
+  return Error{{.failed = fmt::format("cannot continue in trail {}", trail_.text()),
+                .cause = std::move(cause),
+                .remedy = "Put the original files back, or delete this group, copy the tables "
+                          "again and add it anew."}};
+}
+
+}  // namespace trailspan::trail

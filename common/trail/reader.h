@@ -1,0 +1,51 @@
+// Follows a trail as it grows.
+//
+// It returns only what is durable, and that always ends with a commit, so "not yet" never comes in
+// the middle of a transaction. Whatever cannot be read before that end is damage, and throws.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/model/record.h"
+#include "common/trail/frame.h"
+#include "common/trail/head.h"
+
+namespace trailspan::trail {
+
+class Reader {
+ public:
+  // Proves that `start` is a commit of this very trail.
+  Reader(FileSystem& files, Name trail, const Position& start);
+
+  // Nothing if the reader has caught up; descriptor() then turns readable when there is more.
+  std::optional<Record> next();
+  [[nodiscard]] int descriptor() const { return watch_.descriptor(); }
+  // Goes back to an earlier position. Tables that were handed out stay valid.
+  void seek(const Position& position);
+
+  // Just after the last Commit that next() returned.
+  [[nodiscard]] const Position& position() const { return position_; }
+
+ private:
+  FrameScanner open(FileNumber number);
+  bool durable_data_ahead();
+  Frame next_frame(Location limit);
+  [[nodiscard]] Error other_history(std::string cause) const;
+
+  FileSystem& files_;
+  Name trail_;
+  HeadWatch watch_;
+  Position position_;
+  Location durable_end_;
+  FrameScanner scanner_;
+  Frame frame_;
+  ByteReader records_{{}, ""};
+
+  std::map<std::string, Table, std::less<>> tables_;  // by encoded definition
+  std::vector<const Table*> handles_;
+};
+
+}  // namespace trailspan::trail

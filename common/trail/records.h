@@ -1,0 +1,28 @@
+// The contents of frames: records and table definitions. See docs/trail-format.md.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "common/base/bytes.h"
+#include "common/model/record.h"
+
+namespace trailspan::trail {
+
+// Names one version of one table's definition within a file. A later definition may take it over.
+using TableHandle = std::size_t;
+inline constexpr TableHandle kMaxTableHandle = 10'000'000;
+
+// `handle` matters only for a Change.
+void encode_record(ByteWriter out, const Record& record, TableHandle handle);
+// `tables` is indexed by handle.
+Record decode_record(ByteReader& in, const std::vector<const Table*>& tables);
+
+void encode_table(ByteWriter out, const Table& table);
+Table decode_table(ByteReader& in);
+
+// The position in the Commit that ends a commit frame.
+SourcePosition committed_position(std::string_view payload);
+
+}  // namespace trailspan::trail

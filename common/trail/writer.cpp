@@ -1,0 +1,165 @@
+#include "common/trail/writer.h"
+
+#include <fmt/core.h>
+
+namespace trailspan::trail {
+namespace {
+
+constexpr std::size_t kFrameSize = 64 * kKilobyte;
+constexpr std::size_t kOutputSize = 256 * kKilobyte;
+
+}  // namespace
+
+Writer::Writer(Store& store, Options options) : store_{store}, options_{std::move(options)} {
+  const std::optional<Tail> tail = store_.recover();
+  check_continuity(tail);
+  if (tail) {
+    durable_.tail_ = committed_ = *tail;
+    end_ = tail->head.end.location;
+    return;
+  }
+  committed_ = {.head = {.end = {.trail = TrailId{random_number()}}},
+                .producer = options_.producer};
+  start_file(0);
+  progress_ = options_.start;
+  sync();
+}
+
+void Writer::check_continuity(const std::optional<Tail>& tail) const {
+  const std::string failed = fmt::format("cannot continue trail {}", options_.name);
+  if (tail && tail->producer != options_.producer) {
+    throw Error{{.failed = failed,
+                 .cause = "its files hold the changes of another extract or input trail",
+                 .remedy = "Choose another trail name, or remove the old files once they have been "
+                           "applied."}};
+  }
+  const auto& written = options_.written;
+  if (written && (!tail || tail->head.end.trail != written->trail ||
+                  tail->head.end.location < written->location)) {
+    throw Error{{.failed = failed,
+                 .cause = fmt::format("this group wrote it up to file {} RBA {}, and that part is "
+                                      "missing",
+                                      written->location.file, written->location.offset),
+                 .remedy = "Put the files back. Without them, add the groups anew and copy the "
+                           "tables again."}};
+  }
+}
+
+template <typename Call>
+void Writer::guarded(Call call) {
+  ENSURE(!failed_);
+  failed_ = true;
+  call();
+  failed_ = false;
+}
+
+void Writer::write(const Record& record) {
+  guarded([&] {
+    if (const auto* end = std::get_if<Commit>(&record)) {
+      commit(*end);
+      return;
+    }
+    const auto* change = std::get_if<Change>(&record);
+    encode_record(ByteWriter{frame_}, record, change != nullptr ? handle_for(*change->table) : 0);
+    has_content_ = !std::holds_alternative<Begin>(record);
+    if (has_content_) progress_.reset();
+    if (frame_.size() >= kFrameSize) finish_frame(FrameKind::records);
+  });
+}
+
+const DurablePosition& Writer::sync() {
+  guarded([&] {
+    if (progress_) write_progress();
+    flush();
+    store_.sync(committed_.head);
+    durable_.tail_ = committed_;
+    unsynced_ = false;
+  });
+  return durable_;
+}
+
+TableHandle Writer::handle_for(const Table& table) {
+  const auto [entry, added] = handles_.try_emplace(&table, definitions_.size());
+  const TableHandle handle = entry->second;
+  if (added) {
+    ENSURE(handle < kMaxTableHandle);
+    std::string payload;
+    encode_table(ByteWriter{payload}.varint(handle), table);
+    definitions_.push_back({std::move(payload)});
+  }
+  if (!std::exchange(definitions_[handle].in_frame, true)) frame_tables_.push_back(handle);
+  return handle;
+}
+
+void Writer::commit(const Commit& commit) {
+  if (!std::exchange(has_content_, false)) {
+    frame_.clear();
+    progress_ = commit.position;
+    return;
+  }
+  encode_record(ByteWriter{frame_}, commit, 0);
+  finish_frame(FrameKind::commit);
+  committed_.source = commit.position;
+}
+
+void Writer::write_progress() {
+  // At most the Begin of the next transaction waits in frame_, and it belongs after this commit.
+  std::string begin = std::exchange(frame_, {});
+  has_content_ = true;
+  commit({*std::exchange(progress_, std::nullopt)});
+  frame_ = std::move(begin);
+}
+
+void Writer::finish_frame(FrameKind kind) {
+  roll_over_for(frame_.size());
+  for (const TableHandle handle : frame_tables_) {
+    Definition& definition = definitions_[handle];
+    if (definition.written_in != end_.file) emit(FrameKind::table, definition.payload);
+    definition.written_in = end_.file;
+    definition.in_frame = false;
+  }
+  frame_tables_.clear();
+
+  const Frame frame = emit(kind, frame_);
+  recycle(frame_);
+  file_has_records_ = true;
+  if (kind != FrameKind::commit) return;
+  committed_.head = {.end = {committed_.head.end.trail, frame.end, frame.checksum},
+                     .commit_offset = frame.start.offset};
+  unsynced_ = true;
+}
+
+void Writer::roll_over_for(std::size_t size) {
+  if (!file_has_records_ || end_.offset + size + 3 * kFrameHeaderSize <= options_.file_size) return;
+  std::string successor;
+  ByteWriter{successor}.fixed<FileNumber>(end_.file + 1);
+  emit(FrameKind::seal, successor);
+  flush();
+  start_file(end_.file + 1);
+}
+
+void Writer::start_file(FileNumber number) {
+  store_.start_file(number);
+  output_ = encode_file_start({committed_.head.end.trail, options_.producer, wall_clock()}, number);
+  end_ = {number, output_.size()};
+  file_has_records_ = false;
+}
+
+Frame Writer::emit(FrameKind kind, std::string_view payload) {
+  const Frame frame = append_frame_header(output_, kind, payload, end_);
+  end_ = frame.end;
+  if (output_.size() + payload.size() < kOutputSize) {
+    output_ += payload;
+  } else {
+    flush();
+    store_.append(payload);
+  }
+  return frame;
+}
+
+void Writer::flush() {
+  if (!output_.empty()) store_.append(output_);
+  output_.clear();
+}
+
+}  // namespace trailspan::trail
