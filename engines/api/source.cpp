@@ -1,0 +1,11 @@
+#include "engines/api/source.h"
+
+#include <fmt/core.h>
+
+namespace trailspan {
+
+CaptureName CaptureName::of(std::string_view group, std::uint64_t home_id) {
+  return {fmt::format("trailspan_{}_{:08x}", to_lower(group), static_cast<std::uint32_t>(home_id))};
+}
+
+}  // namespace trailspan

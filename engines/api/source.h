@@ -1,0 +1,52 @@
+// A database's log, as committed transactions in commit order.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "common/mapping/rules.h"
+#include "common/model/database_address.h"
+#include "common/model/record.h"
+#include "common/trail/writer.h"
+
+namespace trailspan {
+
+// What one extract is called on its source. Lower case letters, digits and underscores.
+struct CaptureName {
+  std::string text{};
+
+  // Two homes may each have a group of one name on the same server.
+  static CaptureName of(std::string_view group, std::uint64_t home_id);
+};
+
+struct SourceOptions {
+  DatabaseAddress address{};
+  CaptureName capture{};
+  mapping::Rules tables{};
+  SourcePosition start{};
+};
+
+class Source {
+ public:
+  enum class Flow : std::uint8_t {
+    more,  // call again at once
+    idle,  // call again when descriptor() is readable, or within a second
+  };
+
+  virtual ~Source() = default;
+
+  // Passes on what is at hand, for a fraction of a second at most. It may stop in the middle of a
+  // transaction. Before the next call, every commit that it passed on is synced and acknowledged.
+  virtual Flow read(RecordSink& sink) = 0;
+  [[nodiscard]] virtual int descriptor() const = 0;
+
+  // Before the trail is synced. A source with state of its own makes it recoverable here, to
+  // either side of the sync; SourceOptions::start later tells which side won.
+  virtual void prepare() {}
+  // The source may now discard its log up to there.
+  virtual void acknowledge(const trail::DurablePosition& position) = 0;
+
+  virtual void serve(const UpstreamRequest& request) = 0;
+};
+
+}  // namespace trailspan

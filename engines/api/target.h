@@ -1,0 +1,122 @@
+// A database that takes changes. It decides nothing about order or grouping: it applies the sets
+// of rows that it is given, in the order given, and says when one does not fit.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/model/record.h"
+#include "common/trail/position.h"
+
+namespace trailspan {
+
+struct TargetColumn {
+  std::string name{};
+  bool generated = false;
+};
+
+struct TargetTable {
+  std::vector<TargetColumn> columns{};
+  // Those that the target enforces at once, on columns that are never NULL. The primary key first.
+  std::vector<ColumnList> unique_keys{};
+  // Our writes run code there, which may see their order and their number.
+  bool reacts = false;
+};
+
+enum class KeyKind : std::uint8_t {
+  unique,      // the target enforces it
+  unenforced,  // each row must be checked to match exactly one
+  whole_row,   // there is none: equal rows are interchangeable, and each change takes one of them
+};
+
+// How the rows of one source definition reach one target table. It outlives the Target's use of it.
+struct Route {
+  const Table* source = nullptr;
+  TableName target{};
+  std::vector<std::string> target_columns{};  // one per source column; empty if it is not written
+  ColumnList key{};
+  KeyKind key_kind = KeyKind::unique;
+};
+
+// What the rows of a set have in common, so that one statement serves them all.
+struct Shape {
+  Operation operation = Operation::insert;
+  ColumnList written{};
+  ColumnList null_keys{};  // the key columns that hold NULL
+
+  auto operator<=>(const Shape&) const = default;
+};
+
+// Each points at one cell per source column.
+struct RowChange {
+  const Cell* before = nullptr;  // the key cells find the row; null for an insert
+  const Cell* after = nullptr;   // null for a delete
+};
+
+// Its rows are independent of each other, and each must affect exactly one row.
+struct RowSet {
+  const Route* route = nullptr;
+  Shape shape{};
+  std::vector<RowChange> rows{};
+  bool must_be_absent = false;  // a delete that is only a check, and must affect no row
+};
+
+struct Rejection {
+  std::size_t set = 0;
+  std::string error{};        // the database's own words; empty if only the count was wrong
+  std::uint64_t matched = 0;  // the count, then
+};
+
+// Grows each time that a new process takes a checkpoint over, which shuts the earlier one out.
+enum class Epoch : std::int64_t {};
+
+struct Claim {
+  trail::Position position{};
+  Epoch epoch{};
+};
+
+struct ClaimRequest {
+  std::string group{};
+  trail::Position copy{};       // the home's copy of the checkpoint, or the group's start
+  bool must_exist = false;      // the group has applied something before
+  std::optional<Epoch> held{};  // by this process, before it lost its connection
+};
+
+enum class Durability : std::uint8_t {
+  lazy,     // a crash may take the transaction back, together with its checkpoint
+  durable,  // it survives, and so do all before it
+};
+
+// Writes begin a transaction, which only commit() ends well. A passing fault throws an Error that
+// may be retried, after which the Target is spent.
+class Target {
+ public:
+  virtual ~Target() = default;
+
+  // Durably takes over the group's checkpoint. Nothing if it is missing and ought not to be.
+  // Throws if a later process has it. A target with no place for a checkpoint answers with the
+  // home's copy, and so delivers at least once.
+  virtual std::optional<Claim> claim(const ClaimRequest& request) = 0;
+  virtual void forget_checkpoint(const std::string& group, trail::TrailId trail) = 0;
+
+  // The tables of this name, in any letter case.
+  virtual std::vector<TableName> find_tables(const TableName& name) = 0;
+  virtual TargetTable describe(const TableName& table) = 0;
+
+  virtual bool has_partition(const TableName& table, const std::string& partition) = 0;
+
+  // All or nothing: after a rejection the transaction is as it was before the call.
+  virtual std::optional<Rejection> apply(std::span<const RowSet> sets) = 0;
+  // Together, since they may refer to each other. The names are the target's.
+  virtual void truncate(std::span<const Truncate> tables) = 0;
+
+  // Commits the writes and the new checkpoint as one, if the old one is still ours.
+  virtual void commit(const trail::Position& position, std::string_view csn,
+                      Durability durability) = 0;
+  virtual void roll_back() = 0;
+};
+
+}  // namespace trailspan

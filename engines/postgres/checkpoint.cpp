@@ -1,0 +1,138 @@
+#include "engines/postgres/checkpoint.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace trailspan::postgres {
+namespace {
+
+constexpr std::int64_t kFormat = 1;
+
+constexpr const char* kCreate = R"(
+  CREATE TABLE trailspan.checkpoints (
+    group_name text,
+    trail text,
+    format smallint NOT NULL,
+    epoch bigint NOT NULL,
+    seqno bigint NOT NULL,
+    rba bigint NOT NULL,
+    checksum text NOT NULL,
+    csn text,
+    updated timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (group_name, trail)) WITH (fillfactor = 10);
+  CREATE OR REPLACE FUNCTION trailspan.reject(name text, value text) RETURNS boolean
+  LANGUAGE plpgsql AS $$ BEGIN
+    RAISE data_exception USING MESSAGE = format('column %s cannot hold %s exactly', name, value);
+  END $$)";
+
+constexpr const char* kMove = R"(
+  UPDATE trailspan.checkpoints
+  SET (seqno, rba, checksum, csn, updated) = ($6, $7, $8, coalesce(nullif($9, ''), csn), now())
+  WHERE (group_name, trail, epoch, seqno, rba) = ($1, $2, $3, $4, $5))";
+
+std::string hex(std::uint64_t number) { return fmt::format("{:016x}", number); }
+std::string hex(trail::TrailId trail) { return hex(static_cast<std::uint64_t>(trail)); }
+std::string text(Epoch epoch) { return std::to_string(static_cast<std::int64_t>(epoch)); }
+
+}  // namespace
+
+std::optional<Claim> CheckpointRow::claim(const ClaimRequest& request) {
+  if (!table_exists()) create_table();
+  group_ = request.group;
+  held_.position = request.copy;
+  const std::string trail = hex(request.copy.trail);
+  const auto select = [&](std::string_view lock) {
+    return connection_.execute(fmt::format("SELECT epoch, seqno, rba, checksum, format FROM "
+                                           "trailspan.checkpoints WHERE (group_name, trail) = "
+                                           "($1, $2) {}",
+                                           lock),
+                               {group_, trail});
+  };
+  const auto check_owner = [&](const Result& row) {
+    if (request.held && row.rows() > 0 && Epoch{row.integer()} > *request.held) throw taken_over();
+  };
+  check_owner(select(""));
+  end_other_sessions();
+
+  // The lock waits out a commit whose outcome the last session never heard.
+  connection_.execute("BEGIN; SET LOCAL synchronous_commit = on");
+  const Result row = select("FOR UPDATE");
+  check_owner(row);
+  if (row.rows() == 0 && request.must_exist) return std::nullopt;
+  if (row.rows() > 0) {
+    if (row.integer(0, 4) != kFormat) {
+      ByteReader{{}, "the checkpoint in trailspan.checkpoints"}.malformed("its format is unknown");
+    }
+    held_.position.location = {static_cast<trail::FileNumber>(row.integer(0, 1)),
+                               static_cast<std::uint64_t>(row.integer(0, 2))};
+    held_.position.checksum = parse_number(row.text(0, 3), 16).value_or(0);
+  }
+  held_.epoch = request.held.value_or(Epoch{row.rows() > 0 ? row.integer() + 1 : 1});
+  const auto& [file, offset] = held_.position.location;
+  connection_.execute(
+      "INSERT INTO trailspan.checkpoints VALUES ($1, $2, $3, $4, $5, $6, $7) "
+      "ON CONFLICT (group_name, trail) DO UPDATE SET epoch = excluded.epoch",
+      {group_, trail, std::to_string(kFormat), text(held_.epoch), std::to_string(file),
+       std::to_string(offset), hex(held_.position.checksum)});
+  connection_.execute("COMMIT");
+  connection_.prepare("move_checkpoint", kMove);
+  return held_;
+}
+
+void CheckpointRow::forget(const std::string& group, trail::TrailId trail) {
+  if (!table_exists()) return;
+  connection_.execute("DELETE FROM trailspan.checkpoints WHERE (group_name, trail) = ($1, $2)",
+                      {group, hex(trail)});
+}
+
+void CheckpointRow::queue_move(const trail::Position& position, std::string_view csn) {
+  const trail::Location& from = held_.position.location;
+  const std::array parameters{group_,
+                              hex(position.trail),
+                              text(held_.epoch),
+                              std::to_string(from.file),
+                              std::to_string(from.offset),
+                              std::to_string(position.location.file),
+                              std::to_string(position.location.offset),
+                              hex(position.checksum),
+                              std::string{csn}};
+  connection_.queue_prepared("move_checkpoint", parameters, Format::text);
+}
+
+void CheckpointRow::verify(const Result& result) const {
+  if (result.failed()) throw result.error("cannot write the checkpoint");
+  if (result.affected() != 1) throw taken_over();
+}
+
+bool CheckpointRow::table_exists() {
+  return connection_.execute("SELECT to_regclass('trailspan.checkpoints') IS NOT NULL").flag();
+}
+
+void CheckpointRow::create_table() {
+  connection_.execute("BEGIN; SELECT pg_advisory_xact_lock(hashtext('trailspan'))");
+  // IF NOT EXISTS would still ask for the right to create a schema.
+  if (connection_.execute("SELECT to_regnamespace('trailspan') IS NULL").flag()) {
+    connection_.execute("CREATE SCHEMA trailspan");
+  }
+  if (!table_exists()) connection_.execute(kCreate);
+  connection_.execute("COMMIT");
+}
+
+// A frozen process, or the session of one that lost its link, may hold the row for good.
+void CheckpointRow::end_other_sessions() {
+  connection_.execute(
+      "SELECT count(pg_terminate_backend(pid)), set_config('application_name', $1, false) "
+      "FROM pg_stat_activity WHERE application_name = $1 AND datname = current_database() "
+      "AND usename = current_user AND pid <> pg_backend_pid()",
+      {fmt::format("trailspan {} {}", group_, hex(held_.position.trail))});
+}
+
+Error CheckpointRow::taken_over() const {
+  return Error{{.failed = fmt::format("cannot go on writing to {}", connection_.name()),
+                .cause = fmt::format(
+                    "another process has taken over or changed the checkpoint of {}", group_),
+                .remedy = "Make sure that only one home runs this replicat, then start it there."}};
+}
+
+}  // namespace trailspan::postgres

@@ -1,0 +1,68 @@
+// Turns pgoutput's messages (protocol 1) into records, passing each on exactly once.
+//
+// A feed always starts at the slot's confirmed position, which a crash of the server may have put
+// back. So whole transactions may come again, and are told by their commit's LSN; a row's own LSN
+// says nothing about order. Reading them again also proves that this is the log that we knew.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engines/postgres/captured_tables.h"
+
+namespace trailspan::postgres {
+
+class Decoder {
+ public:
+  // `server` is only named in errors.
+  Decoder(const Connection& server, CapturedTables& tables, Position start)
+      : server_{server}, tables_{tables}, position_{start} {}
+
+  // A new feed begins at `confirmed`. If the last one ended inside a transaction, that goes on.
+  void restart(Lsn confirmed);
+  // False if the feed must be replaced by one in the tables' new encoding.
+  [[nodiscard]] bool decode(std::string_view message, RecordSink& sink);
+  // The feed has delivered every commit before `lsn`.
+  void reach(Lsn lsn, RecordSink& sink);
+
+  [[nodiscard]] const Position& position() const { return position_; }
+  [[nodiscard]] bool in_transaction() const { return open_.has_value(); }
+  [[nodiscard]] Timestamp last_commit_time() const {
+    return kEpoch + Duration{position_.last_commit.time};
+  }
+
+ private:
+  struct Transaction {
+    CommitStamp commit{};
+    std::uint32_t id = 0;
+    std::string origin{};
+    bool begun = false;         // the sink has its Begin
+    std::uint64_t handled = 0;  // of its messages, by this feed or an earlier one
+    std::uint64_t seen = 0;     // by this feed
+  };
+
+  void begin(ByteReader& in);
+  void commit(ByteReader& in, RecordSink& sink);
+  void change(Operation operation, ByteReader& in, RecordSink& sink);
+  void truncate(ByteReader& in, RecordSink& sink);
+  void marker(ByteReader& in, RecordSink& sink);
+  Row read_row(ByteReader& in, const Layout& layout, bool key_only, std::string& buffer);
+
+  bool is_new(const ByteReader& in);
+  void emit(const Record& record, RecordSink& sink);
+  [[nodiscard]] Error forked() const;
+
+  const Connection& server_;
+  CapturedTables& tables_;
+  Position position_;
+  std::optional<Transaction> open_;
+  bool replaying_ = false;       // inside a transaction that the trail already has
+  bool awaiting_proof_ = false;  // position_.last_commit has yet to come again
+
+  std::vector<Cell> cells_;
+  std::string before_;
+  std::string after_;
+};
+
+}  // namespace trailspan::postgres

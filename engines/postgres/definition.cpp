@@ -1,0 +1,88 @@
+#include "engines/postgres/definition.h"
+
+#include <boost/json/parse.hpp>
+#include <boost/json/value.hpp>
+
+namespace trailspan::postgres {
+namespace {
+
+namespace json = boost::json;
+
+constexpr int kFormat = 1;
+
+std::string text(const json::value& value) {
+  return value.is_null() ? std::string{} : std::string{value.as_string()};
+}
+
+std::vector<std::string> texts(const json::value& list) {
+  std::vector<std::string> all;
+  for (const json::value& each : list.as_array()) all.push_back(text(each));
+  return all;
+}
+
+TableName table_name(const json::value& pair) { return {text(pair.at(0)), text(pair.at(1))}; }
+
+std::string action(const json::value& code) {
+  switch (code.as_string().front()) {
+    case 'r':
+      return "RESTRICT";
+    case 'c':
+      return "CASCADE";
+    case 'n':
+      return "SET NULL";
+    case 'd':
+      return "SET DEFAULT";
+    default:
+      return "NO ACTION";
+  }
+}
+
+}  // namespace
+
+Definition parse_definition(std::string_view json_text) {
+  json::parse_options options;
+  options.allow_invalid_utf8 = true;  // names in a SQL_ASCII database may hold any bytes
+  const json::value all = json::parse(json_text, {}, options);
+  if (all.at("format") != kFormat) {
+    ByteReader{{}, "a row of trailspan.definitions"}.malformed("its format is unknown");
+  }
+  Definition definition{.id = all.at("id").to_number<Oid>(),
+                        .name = table_name(all.at("name")),
+                        .root_id = all.at("root_id").to_number<Oid>(),
+                        .partition = text(all.at("partition")),
+                        .captured = all.at("captured").as_bool(),
+                        .entered = all.at("entered").as_bool(),
+                        .has_rows = all.at("has_rows").as_bool(),
+                        .key = texts(all.at("key"))};
+  if (definition.root_id != definition.id) definition.root = table_name(all.at("root"));
+  for (const json::value& column : all.at("columns").as_array()) {
+    definition.columns.push_back({.name = text(column.at("name")),
+                                  .number = column.at("number").to_number<std::uint32_t>(),
+                                  .type = column.at("type").to_number<Oid>(),
+                                  .modifier = column.at("modifier").to_number<std::int32_t>(),
+                                  .nullable = column.at("nullable").as_bool(),
+                                  .generated = column.at("generated").as_bool()});
+  }
+  for (const json::value& key : all.at("foreign_keys").as_array()) {
+    definition.foreign_keys.push_back({texts(key.at("columns")),
+                                       {.parent = table_name(key.at("parent")),
+                                        .parent_columns = texts(key.at("parent_columns")),
+                                        .on_update = action(key.at("on_update")),
+                                        .on_delete = action(key.at("on_delete"))}});
+  }
+  return definition;
+}
+
+std::vector<Definition> load_definitions(Connection& connection, Lsn lsn) {
+  const Result rows = connection.execute(
+      "SELECT DISTINCT ON (relid) definition FROM trailspan.definitions WHERE since < $1 "
+      "ORDER BY relid, since DESC",
+      {to_text(lsn)});
+  std::vector<Definition> definitions;
+  definitions.reserve(static_cast<std::size_t>(rows.rows()));
+  for (int row = 0; row < rows.rows(); ++row)
+    definitions.push_back(parse_definition(rows.text(row)));
+  return definitions;
+}
+
+}  // namespace trailspan::postgres

@@ -1,0 +1,123 @@
+#include "engines/postgres/feed.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace trailspan::postgres {
+namespace {
+
+constexpr Duration kReportInterval = 500ms;
+
+// pgoutput's options, each as `layout` with its name and value. With protocol 1 the server sends
+// whole transactions only, and has already dropped what a savepoint rolled back.
+std::string plugin_options(fmt::format_string<const char*&, const char*&> layout,
+                           Encoding encoding) {
+  std::array<std::pair<const char*, const char*>, 4> options{{
+      {"proto_version", "1"},
+      {"publication_names", "trailspan_tables,trailspan_new_tables"},
+      {"messages", "true"},
+      {"binary", encoding == Encoding::binary ? "true" : "false"},
+  }};
+  std::vector<std::string> parts;
+  parts.reserve(options.size());
+  for (auto& [name, value] : options) parts.push_back(fmt::format(layout, name, value));
+  return join(parts, ", ");
+}
+
+}  // namespace
+
+StreamFeed::StreamFeed(const DatabaseAddress& address, const std::string& slot, Encoding encoding)
+    : connection_{address, slot, Protocol::replication}, descriptor_{connection_.descriptor()} {
+  connection_.start_copy(fmt::format("START_REPLICATION SLOT {} LOGICAL 0/0 ({})", quote_name(slot),
+                                     plugin_options("{} '{}'", encoding)));
+  reporter_ = std::thread{&StreamFeed::report_regularly, this};
+}
+
+StreamFeed::~StreamFeed() {
+  {
+    const std::scoped_lock lock{mutex_};
+    closing_ = true;
+    report(false);
+  }
+  closing_changed_.notify_one();
+  reporter_.join();
+}
+
+std::optional<std::string_view> StreamFeed::next() {
+  const std::scoped_lock lock{mutex_};
+  while (const auto message = connection_.read_copy()) {
+    ByteReader in{*message, "a replication message"};
+    const char kind = in.fixed<char>();
+    if (kind == 'w') {
+      in.raw(3 * sizeof(std::uint64_t));  // two positions and a time
+      return in.rest();
+    }
+    if (kind != 'k') in.malformed("it is of an unknown kind");
+    reached_ = in.fixed<Lsn>();
+    in.fixed<std::int64_t>();
+    if (in.flag()) {
+      server_is_waiting_ = true;
+      report(false);
+    }
+  }
+  if (!connection_.copying()) {
+    throw DatabaseError{fmt::format("lost the connection to {}", connection_.name()), "",
+                        "the server ended the stream"};
+  }
+  connection_.check_silence();
+  return std::nullopt;
+}
+
+void StreamFeed::confirm(Lsn lsn) {
+  const std::scoped_lock lock{mutex_};
+  confirmed_ = lsn;
+}
+
+void StreamFeed::report_regularly() {
+  std::unique_lock lock{mutex_};
+  while (!closing_changed_.wait_for(lock, kReportInterval, [&] { return closing_; })) report(true);
+}
+
+void StreamFeed::report(bool ask_for_reply) {
+  std::string status;
+  ByteWriter out{status};
+  out.fixed('r')
+      .fixed(confirmed_)
+      .fixed(confirmed_)
+      .fixed(confirmed_);  // written, flushed, applied
+  out.fixed<std::int64_t>((wall_clock() - kEpoch).count()).flag(ask_for_reply);
+  connection_.write_copy(status);
+}
+
+BulkFeed::BulkFeed(Connection& connection, const std::string& slot, Encoding encoding, Lsn end)
+    : connection_{connection}, end_{end} {
+  // COPY takes no parameters. The slot's name is ours, and has only letters, digits and _.
+  connection_.start_copy(
+      fmt::format("COPY (SELECT data FROM pg_logical_slot_peek_binary_changes('{}', '{}', NULL, "
+                  "{})) TO STDOUT (FORMAT binary)",
+                  slot, to_text(end), plugin_options("'{}', '{}'", encoding)));
+}
+
+std::optional<std::string_view> BulkFeed::next() {
+  constexpr std::size_t kCopyHeaderSize = 19;
+  while (const auto row = connection_.read_copy()) {
+    ByteReader in{*row, "a row of changes"};
+    if (std::exchange(in_header_, false)) in.raw(kCopyHeaderSize);
+    if (in.fixed<std::int16_t>() == 1)
+      return in.raw(in.fixed<std::uint32_t>());  // -1 ends the data
+  }
+  connection_.check_silence();
+  return std::nullopt;
+}
+
+void limit_bulk_reads(Connection& connection) {
+  // Not every user may set temp_file_limit, and then the timeout alone bounds the file.
+  connection.execute(R"(
+    SET work_mem = '64MB';
+    SET statement_timeout = '60s';
+    SELECT set_config(name, '2GB', false) FROM pg_settings
+    WHERE name = 'temp_file_limit' AND setting = '-1' AND has_parameter_privilege(name, 'SET'))");
+}
+
+}  // namespace trailspan::postgres

@@ -1,0 +1,242 @@
+#include "engines/postgres/setup.h"
+
+#include <fmt/core.h>
+
+#include <cctype>
+
+#include "common/base/descriptor.h"
+#include "engines/postgres/slot.h"
+
+namespace trailspan::postgres {
+namespace {
+
+constexpr const char* kCaptureSql =
+#include "capture.sql.inc"
+    ;
+
+// The application queues behind a lock that we wait for, so we never wait long at a time. It is
+// also less than the default deadlock_timeout, which makes us the one to give way.
+constexpr const char* kShortLockTimeout = "SET lock_timeout = '500ms'";
+constexpr Duration kLockPatience = 30s;
+
+constexpr const char* kMatchingTables = R"(
+  SELECT c.oid, nspname || '.' || relname, trailspan.is_listed(c.oid), relpersistence = 'u'
+  FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+  WHERE relkind = 'r' AND relpersistence <> 't' AND trailspan.is_user_schema(nspname)
+    AND (relispartition OR nspname ~ $1 AND relname ~ $2) AND trailspan.matches(c.oid, $1, $2)
+  ORDER BY 2)";
+
+constexpr const char* kNameExists = R"(
+  SELECT FROM pg_namespace n WHERE nspname ~ $1 AND ($3 OR EXISTS (
+    SELECT FROM pg_class WHERE relnamespace = n.oid AND relkind IN ('r', 'p') AND relname ~ $2)))";
+
+// Matches what the pattern matches, for the event trigger to use.
+std::string to_regex(const mapping::NamePattern& pattern) {
+  std::string regex = "^";
+  for (const char c : pattern.text) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (!pattern.quoted && (c == '*' || c == '?')) {
+      regex += c == '*' ? ".*" : ".";
+    } else if (!pattern.quoted && std::isalpha(byte) != 0) {
+      regex += fmt::format("[{}{}]", to_lower({&c, 1}), to_upper({&c, 1}));
+    } else {
+      if (std::ispunct(byte) != 0) regex += '\\';
+      regex += c;
+    }
+  }
+  return regex + "$";
+}
+
+class PostgresSetup final : public SourceSetup {
+ public:
+  explicit PostgresSetup(const DatabaseAddress& address) : connection_{address, "trailspan"} {
+    connection_.execute(kShortLockTimeout);
+  }
+
+  std::string label() override {
+    return connection_.execute("SELECT current_user || '@' || current_database()").text();
+  }
+
+  std::string identity() override {
+    // A server that was cloned from another shares its identifier, but not its start.
+    return connection_
+        .execute(
+            "SELECT concat_ws(' ', system_identifier, pg_postmaster_start_time(), "
+            "current_database()) FROM pg_control_system()")
+        .text();
+  }
+
+  void add_trandata(const mapping::TablePattern& tables, BeforeImage image,
+                    const Print& print) override {
+    require_logical_decoding(connection_);
+    const Result found = connection_.execute(
+        kNameExists, {to_regex(tables.schema), to_regex(tables.table), flag(tables.is_wildcard())});
+    if (found.rows() == 0) {
+      throw Error{{.failed = fmt::format("cannot log {}", tables.spelling()),
+                   .cause = fmt::format("{} has no such {}", connection_.name(),
+                                        tables.is_wildcard() ? "schema" : "table"),
+                   .remedy = "Correct the name, or log in to the right database."}};
+    }
+    install(print);
+    log_tables(tables, "", image, print);
+  }
+
+  void delete_trandata(const mapping::TablePattern& tables, const Print& print) override {
+    if (!is_installed() || forget("pattern = $1 AND owner = ''", tables.spelling()) == 0) {
+      throw Error{{.failed = fmt::format("logging was never added for {}", tables.spelling()),
+                   .remedy = "Name the tables as the ADD command did."}};
+    }
+    print(fmt::format("Logging is removed for {}, unless an extract still needs it.",
+                      tables.spelling()));
+  }
+
+  void register_capture(const CaptureName& capture, const mapping::Rules& tables,
+                        const Print& print) override {
+    require_logical_decoding(connection_);
+    require_replication_role();
+    // The publications must be older than the slot, which reads them as of each change.
+    if (!is_installed() || may_change_logging()) {
+      install(print);
+      for (const mapping::Rule& rule : tables.included) {
+        log_tables(rule.source, capture.text, BeforeImage::key, print);
+      }
+    }
+    Slot{connection_, capture}.create();
+  }
+
+  bool unregister_capture(const CaptureName& capture) override {
+    const bool dropped = Slot{connection_, capture}.drop();
+    if (is_installed() && may_change_logging()) forget("owner = $1", capture.text);
+    return dropped;
+  }
+
+  SourcePosition position_now() override {
+    Position position = current_position(connection_);
+    position.lsn = parse_lsn(connection_.execute("SELECT pg_current_wal_insert_lsn()").text());
+    // Were the log not flushed that far, a crash could put later commits before our position.
+    emit_marker(connection_, Marker{});
+    return position.encode();
+  }
+
+ private:
+  static std::string flag(bool value) { return value ? "true" : "false"; }
+
+  bool is_installed() {
+    return connection_
+        .execute(
+            "SELECT count(*) > 0 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace "
+            "WHERE (nspname, relname) = ('trailspan', 'definitions')")
+        .flag();
+  }
+
+  // If another user prepared the tables, extract's own check shows whether that covers its needs.
+  bool may_change_logging() {
+    return connection_.execute("SELECT has_table_privilege('trailspan.trandata', 'INSERT')").flag();
+  }
+
+  // Tries what only such a user may do, since hosted services grant it in ways of their own.
+  void require_replication_role() {
+    try {
+      connection_.execute("SELECT pg_drop_replication_slot('trailspan_no_such_slot')");
+    } catch (const DatabaseError& error) {
+      if (error.state() != sqlstate::kInsufficientPrivilege) return;
+      throw Error{
+          {.failed = fmt::format("cannot capture from {}", connection_.name()),
+           .cause = "this user may not use replication slots",
+           .remedy = fmt::format("Run ALTER ROLE {} REPLICATION as a superuser.",
+                                 connection_.execute("SELECT current_user::regrole").text())}};
+    }
+  }
+
+  void install(const Print& print) {
+    connection_.execute(
+        "BEGIN; SET LOCAL lock_timeout = '30s'; "
+        "SELECT pg_advisory_xact_lock(hashtext('trailspan'))");
+    const bool is_new = !is_installed();
+    if (is_new) connection_.execute(kCaptureSql);
+    connection_.execute("SELECT trailspan.install(); COMMIT");
+    if (!is_new) return;
+    if (!connection_.execute("SELECT trailspan.has_hook()").flag()) {
+      print(
+          "Only a superuser can install the trigger that follows DDL. Without it, whole rows are "
+          "logged, and each new table needs ADD TRANDATA.");
+    }
+    if (connection_.execute("SELECT FROM pg_publication WHERE puballtables").rows() > 0) {
+      print(
+          "WARNING: a publication FOR ALL TABLES now includes the three tables in the schema "
+          "trailspan. Create them on its subscribers too.");
+    }
+  }
+
+  void log_tables(const mapping::TablePattern& tables, const std::string& owner, BeforeImage image,
+                  const Print& print) {
+    const std::string schema = to_regex(tables.schema);
+    const std::string table = to_regex(tables.table);
+    connection_.execute(
+        "INSERT INTO trailspan.trandata VALUES ($1, $2, $3, $4, $5, $6) "
+        "ON CONFLICT (pattern, owner) DO UPDATE SET whole_row = excluded.whole_row",
+        {tables.spelling(), owner, schema, table, flag(tables.is_wildcard()),
+         flag(image == BeforeImage::whole_row)});
+    connection_.execute("SELECT trailspan.prepare_schemas()");
+    const Result rows = connection_.execute(kMatchingTables, {schema, table});
+    for (int row = 0; row < rows.rows(); ++row) {
+      const std::string name = rows.text(row, 1);
+      const std::string outcome = prepare_table(rows.text(row, 0), name);
+      if (rows.flag(row, 3)) {
+        print(fmt::format("WARNING: table {} is UNLOGGED, so it cannot be captured.", name));
+      } else if (outcome == "impossible") {
+        print(
+            fmt::format("WARNING: table {} cannot be captured: whole rows cannot be logged for a "
+                        "table with a virtual generated column. Give it a primary key.",
+                        name));
+      } else if (owner.empty() || !rows.flag(row, 2)) {
+        print(fmt::format("Logging of changes is enabled for table {} (before image: {}).", name,
+                          outcome));
+      }
+    }
+  }
+
+  // One table per transaction, so that we never hold one lock while we wait for another.
+  std::string prepare_table(const std::string& id, const std::string& name) {
+    for (const Instant deadline = now() + kLockPatience; now() < deadline;) {
+      try {
+        return connection_.execute("SELECT trailspan.prepare_table($1::oid, 'command')", {id})
+            .text();
+      } catch (const DatabaseError& error) {
+        if (error.state() != sqlstate::kLockNotAvailable) throw;
+      }
+      wait_readable(-1, 500ms);  // lets the application catch up
+    }
+    const Result holders = connection_.execute(
+        "SELECT string_agg(DISTINCT coalesce(pid::text, 'prepared'), ', ') FROM pg_locks "
+        "WHERE relation = $1 AND granted",
+        {id});
+    throw Error{{.failed = fmt::format("cannot change the logging of table {}", name),
+                 .cause = fmt::format("open transactions hold it (sessions: {})", holders.text()),
+                 .remedy = "Repeat the command when they have ended."}};
+  }
+
+  std::uint64_t forget(std::string_view condition, const std::string& value) {
+    const std::uint64_t forgotten =
+        connection_
+            .execute(fmt::format("DELETE FROM trailspan.trandata WHERE {}", condition), {value})
+            .affected();
+    connection_.execute("SELECT trailspan.prepare_schemas()");
+    const Result rows = connection_.execute(
+        "SELECT oid, oid::regclass FROM pg_class WHERE relkind = 'r' AND (trailspan.is_listed(oid) "
+        "OR oid IN (SELECT relid FROM trailspan.identities))");
+    for (int row = 0; row < rows.rows(); ++row) prepare_table(rows.text(row, 0), rows.text(row, 1));
+    connection_.execute("SELECT trailspan.uninstall_if_unused()");
+    return forgotten;
+  }
+
+  Connection connection_;
+};
+
+}  // namespace
+
+std::unique_ptr<SourceSetup> make_setup(const DatabaseAddress& address) {
+  return std::make_unique<PostgresSetup>(address);
+}
+
+}  // namespace trailspan::postgres

@@ -1,0 +1,192 @@
+#include "engines/postgres/source.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/base/descriptor.h"
+#include "common/base/log.h"
+#include "engines/postgres/coverage.h"
+#include "engines/postgres/decoder.h"
+#include "engines/postgres/feed.h"
+#include "engines/postgres/slot.h"
+
+namespace trailspan::postgres {
+namespace {
+
+// How long one read() may go on before the trail gets its turn to sync.
+constexpr Duration kSlice = 50ms;
+constexpr int kMessagesPerClockCheck = 64;
+// In bytes of log.
+constexpr std::uint64_t kFarBehind = 8 * kMegabyte;
+constexpr std::uint64_t kSmallestBulk = 24 * kMegabyte;
+constexpr std::uint64_t kLargestBulk = 512 * kMegabyte;
+
+Position checked_start(Connection& control, const SourceOptions& options) {
+  require_logical_decoding(control);
+  Position start = Position::decode(options.start);
+  check_history(control, start, current_position(control));
+  Slot{control, options.capture}.inspect(start.lsn);
+  check_coverage(control, options.tables);
+  check_rules(control, options.tables);
+  // What comes from here on is of the server's present timeline.
+  start.timeline = current_position(control).timeline;
+  return start;
+}
+
+class PostgresSource final : public Source {
+ public:
+  explicit PostgresSource(const SourceOptions& options)
+      : rules_{options.tables},
+        control_{options.address, options.capture.text},
+        start_{checked_start(control_, options)},
+        slot_{control_, options.capture},
+        tables_{rules_, types_, load_definitions(control_, start_.lsn)},
+        decoder_{control_, tables_, start_} {
+    coverage_check_.due();
+    open_feed();
+  }
+
+  Flow read(RecordSink& sink) override {
+    if (coverage_check_.due()) check_coverage(control_, rules_);
+    if (pruning_.due()) control_.execute("SELECT trailspan.prune_definitions()");
+    if (stream_ && has_fallen_behind()) stream_.reset();
+    if (!stream_ && !bulk_) open_feed();
+    return stream_ ? read_stream(*stream_, sink) : read_bulk(sink);
+  }
+
+  [[nodiscard]] int descriptor() const override {
+    if (stream_) return stream_->descriptor();
+    return bulk_ ? bulk_->descriptor() : -1;
+  }
+
+  void acknowledge(const trail::DurablePosition& position) override {
+    acknowledged_ = Position::decode(position.source()).lsn;
+    if (stream_) stream_->confirm(acknowledged_);
+  }
+
+  void serve(const UpstreamRequest& request) override {
+    std::visit([&](Marker marker) { emit_marker(control_, marker); }, request);
+  }
+
+ private:
+  enum class Outcome : std::uint8_t { drained, out_of_time, wrong_encoding };
+
+  Outcome decode_from(Feed& feed, Instant deadline, RecordSink& sink) {
+    for (int count = 1;; ++count) {
+      const auto message = feed.next();
+      if (!message) return Outcome::drained;
+      if (!decoder_.decode(*message, sink)) return Outcome::wrong_encoding;
+      if (count % kMessagesPerClockCheck == 0 && now() > deadline) return Outcome::out_of_time;
+    }
+  }
+
+  Flow read_stream(StreamFeed& stream, RecordSink& sink) {
+    const Outcome outcome = decode_from(stream, now() + kSlice, sink);
+    if (outcome == Outcome::wrong_encoding) stream_.reset();
+    if (outcome != Outcome::drained) return Flow::more;
+    // Lets the slot advance over log that held nothing for us. Each step costs a sync of the trail.
+    if (stream.reached() > decoder_.position().lsn &&
+        (stream.take_server_is_waiting() || idle_progress_.due())) {
+      decoder_.reach(stream.reached(), sink);
+    }
+    return Flow::idle;
+  }
+
+  Flow read_bulk(RecordSink& sink) {
+    const Instant deadline = now() + kSlice;
+    const Lsn end = bulk_->end();
+    Outcome outcome = Outcome::drained;
+    try {
+      do {
+        outcome = decode_from(*bulk_, deadline, sink);
+      } while (outcome == Outcome::drained && !bulk_->finished() &&
+               wait_readable(bulk_->descriptor(), time_until(deadline)));
+    } catch (const DatabaseError& error) {
+      if (error.state().empty()) throw;
+      // Streaming spends nothing on the server, and fails by itself if the fault is real.
+      log::info(log::Event::capture,
+                fmt::format("Streaming up to {}, because a bulk read failed: {}", to_text(end),
+                            error.explanation().cause));
+      stream_until_ = end;
+      close_bulk();
+      return Flow::more;
+    }
+    if (outcome == Outcome::wrong_encoding) {
+      close_bulk();
+    } else if (bulk_->finished()) {
+      decoder_.reach(end, sink);
+      bulk_.reset();
+    }
+    return Flow::more;
+  }
+
+  void close_bulk() {
+    bulk_.reset();
+    bulk_connection_.reset();
+  }
+
+  bool has_fallen_behind() {
+    const Lsn position = decoder_.position().lsn;
+    // The first test spares a busy, caught-up extract the query.
+    return !decoder_.in_transaction() && position >= stream_until_ && position == acknowledged_ &&
+           wall_clock() - decoder_.last_commit_time() > 500ms && lag_check_.due() &&
+           bytes_between(std::max(position, stream_->reached()), slot_.inspect(position).log_end) >
+               kFarBehind;
+  }
+
+  void open_feed() {
+    slot_.await_release();
+    const Lsn position = decoder_.position().lsn;
+    Slot::State slot = slot_.inspect(position);
+    if (position < stream_until_ || bytes_between(position, slot.log_end) <= kFarBehind) {
+      close_bulk();
+      stream_.emplace(control_.address(), slot_.name(), tables_.encoding());
+      stream_->confirm(acknowledged_);
+      decoder_.restart(slot.confirmed);
+      return;
+    }
+    if (!bulk_connection_)
+      limit_bulk_reads(bulk_connection_.emplace(control_.address(), slot_.name()));
+    if (acknowledged_ > slot.confirmed) {
+      control_.execute("SELECT pg_replication_slot_advance($1, $2)",
+                       {slot_.name(), to_text(acknowledged_)});
+      slot = slot_.inspect(position);
+    }
+    // Every call first decodes its way from the restart point again, so it must cover a like
+    // distance, or a long backlog would take quadratic time.
+    const std::uint64_t size =
+        std::clamp(bytes_between(slot.restart, position), kSmallestBulk, kLargestBulk);
+    bulk_.emplace(*bulk_connection_, slot_.name(), tables_.encoding(),
+                  std::min(position + size, slot.log_end));
+    decoder_.restart(slot.confirmed);
+  }
+
+  mapping::Rules rules_;
+  Connection control_;
+  Position start_;
+  Slot slot_;
+  Types types_{control_};
+  CapturedTables tables_;
+  Decoder decoder_;
+
+  // At most one of the two feeds is open.
+  std::optional<StreamFeed> stream_;
+  std::optional<Connection> bulk_connection_;
+  std::optional<BulkFeed> bulk_;
+  Lsn stream_until_{};
+  Lsn acknowledged_{};  // zero until this session has moved on, which proves the log's history
+
+  Interval coverage_check_{10s};
+  Interval pruning_{1h};
+  Interval lag_check_{500ms};
+  Interval idle_progress_{2s};
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_source(const SourceOptions& options) {
+  return std::make_unique<PostgresSource>(options);
+}
+
+}  // namespace trailspan::postgres

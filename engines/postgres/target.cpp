@@ -1,0 +1,291 @@
+#include "engines/postgres/target.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "engines/postgres/checkpoint.h"
+#include "engines/postgres/row_data.h"
+
+namespace trailspan::postgres {
+namespace {
+
+// COPY is the fastest way in, but it cannot share a round trip.
+constexpr std::size_t kFewestRowsToCopy = 200;
+constexpr std::size_t kMostStatementsInFlight = 1000;
+constexpr std::size_t kMostPreparedStatements = 5000;
+
+// The right plan follows from the kind of key, whatever the table's statistics say.
+std::string planner_settings(KeyKind kind) {
+  const auto set = [](const char* name, bool on) {
+    return fmt::format("set_config('enable_{}', '{}', false)", name, on ? "on" : "off");
+  };
+  const bool probing = kind == KeyKind::unique;
+  return fmt::format("SELECT {}, {}, {}, {}, {}, {}, set_config('plan_cache_mode', '{}', false)",
+                     set("seqscan", !probing), set("bitmapscan", !probing),
+                     set("hashjoin", !probing), set("mergejoin", !probing),
+                     set("memoize", !probing), set("nestloop", kind != KeyKind::whole_row),
+                     probing ? "force_generic_plan" : "force_custom_plan");
+}
+
+class PostgresTarget final : public Target {
+ public:
+  explicit PostgresTarget(const DatabaseAddress& address) : connection_{address, "trailspan"} {
+    try {
+      // Triggers and foreign keys had their effects at the source, and those come in the trail.
+      connection_.execute("SET session_replication_role = replica");
+    } catch (const DatabaseError& error) {
+      if (error.state() != sqlstate::kInsufficientPrivilege) throw;
+      throw Error{
+          {.failed = fmt::format("cannot apply to {}", connection_.name()),
+           .cause = "this user may not keep triggers from firing a second time",
+           .remedy = fmt::format("Run GRANT SET ON PARAMETER session_replication_role TO {}.",
+                                 connection_.execute("SELECT current_user::regrole").text())}};
+    }
+    connection_.execute("SET synchronous_commit = off; " + planner_settings(planned_for_));
+  }
+
+  std::optional<Claim> claim(const ClaimRequest& request) override {
+    return checkpoint_.claim(request);
+  }
+
+  void forget_checkpoint(const std::string& group, trail::TrailId trail) override {
+    checkpoint_.forget(group, trail);
+  }
+
+  std::vector<TableName> find_tables(const TableName& name) override {
+    const Result rows = connection_.execute(
+        "SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace "
+        R"(WHERE relkind IN ('r', 'p') AND lower(nspname) = lower($1 COLLATE "C") )"
+        R"(AND lower(relname) = lower($2 COLLATE "C"))",
+        {name.schema, name.name});
+    std::vector<TableName> names;
+    names.reserve(static_cast<std::size_t>(rows.rows()));
+    for (int row = 0; row < rows.rows(); ++row)
+      names.push_back({rows.text(row, 0), rows.text(row, 1)});
+    return names;
+  }
+
+  TargetTable describe(const TableName& table) override {
+    TableDetails details = describe_table(connection_, types_, table);
+    TargetTable described{.unique_keys = std::move(details.unique_keys), .reacts = details.reacts};
+    for (const auto& each : details.attributes)
+      described.columns.push_back({each.name, each.generated});
+    return described;
+  }
+
+  bool has_partition(const TableName& table, const std::string& partition) override {
+    return find_partition(connection_, table, partition).has_value();
+  }
+
+  std::optional<Rejection> apply(std::span<const RowSet> sets) override {
+    // Nothing can be prepared while statements are in flight.
+    if (prepared_ > kMostPreparedStatements) forget_statements();
+    std::vector<const Prepared*> statements;
+    statements.reserve(sets.size());
+    for (const RowSet& set : sets) statements.push_back(&prepare(set));
+
+    begin();
+    if (std::exchange(has_savepoint_, true)) queue("RELEASE before_sets");
+    queue("SAVEPOINT before_sets");
+    std::optional<Rejection> rejection;
+    for (std::size_t i = 0; i < sets.size() && !rejection; ++i) {
+      rejection = send(*statements[i], sets[i], i);
+    }
+    if (!rejection) {
+      plan_for(KeyKind::unique);
+      rejection = collect();
+    }
+    if (rejection) {
+      connection_.execute("ROLLBACK TO before_sets");
+      // The settings and the guards' locks went with it.
+      planned_for_ = KeyKind::unique;
+      ++stage_;
+    }
+    return rejection;
+  }
+
+  void truncate(std::span<const Truncate> tables) override {
+    std::vector<std::string> names;
+    for (const auto& [table, partition] : tables) {
+      names.push_back(partition.empty() ? describe_table(connection_, types_, table).only
+                                        : find_partition(connection_, table, partition).value());
+    }
+    begin();
+    queue("TRUNCATE " + join(names, ", "));
+    collect();
+  }
+
+  void commit(const trail::Position& position, std::string_view csn,
+              Durability durability) override {
+    // If the transaction wrote anything, it has held the checkpoint's row since its first
+    // statement, so the COMMIT need not wait for the result of the move.
+    if (!in_transaction_) queue("BEGIN");
+    if (durability == Durability::durable) queue("SET LOCAL synchronous_commit = on");
+    checkpoint_.queue_move(position, csn);
+    awaited_.push_back({.kind = Awaited::Kind::checkpoint});
+    queue("COMMIT");
+    collect();
+    checkpoint_.moved(position);
+    end();
+  }
+
+  void roll_back() override {
+    connection_.execute("ROLLBACK");
+    end();
+  }
+
+ private:
+  struct Binding;
+
+  struct Prepared {
+    Binding* binding;
+    Statement statement;
+    std::string name;
+  };
+
+  struct Binding {
+    StatementBuilder builder;
+    std::string guard;
+    std::uint64_t guarded_in = 0;
+    std::map<Shape, Prepared> statements{};
+  };
+
+  // What the result of a queued statement is checked for.
+  struct Awaited {
+    enum class Kind : std::uint8_t { success, checkpoint, guard, rows };
+    Kind kind = Kind::success;
+    const RowSet* set = nullptr;
+    std::size_t index = 0;
+    bool counts_itself = false;
+  };
+
+  std::string prepare(const std::string& sql, const Route& route) {
+    std::string name = fmt::format("s{}", prepared_);
+    try {
+      connection_.prepare(name, sql);
+    } catch (Error& error) {
+      error.add_context(fmt::format("table {}", route.target.text()));
+      throw;
+    }
+    ++prepared_;
+    return name;
+  }
+
+  const Prepared& prepare(const RowSet& set) {
+    const Route& route = *set.route;
+    auto bound = bindings_.find(&route);
+    if (bound == bindings_.end()) {
+      StatementBuilder builder{route, describe_table(connection_, types_, route.target)};
+      std::string guard = prepare(builder.guard(), route);
+      bound = bindings_.emplace(&route, Binding{std::move(builder), std::move(guard)}).first;
+    }
+    Binding& binding = bound->second;
+    if (const auto known = binding.statements.find(set.shape); known != binding.statements.end()) {
+      return known->second;
+    }
+    Statement statement = binding.builder.build(set.shape);
+    std::string name = prepare(statement.sql, route);
+    return binding.statements
+        .emplace(set.shape, Prepared{&binding, std::move(statement), std::move(name)})
+        .first->second;
+  }
+
+  void forget_statements() {
+    while (prepared_ > 0) queue(fmt::format("DEALLOCATE s{}", --prepared_));
+    collect();
+    bindings_.clear();
+  }
+
+  std::optional<Rejection> send(const Prepared& prepared, const RowSet& set, std::size_t index) {
+    const Statement& statement = prepared.statement;
+    if (std::exchange(prepared.binding->guarded_in, stage_) != stage_) {
+      connection_.queue_prepared(prepared.binding->guard, {}, Format::text);
+      awaited_.push_back({Awaited::Kind::guard, &set, index});
+    }
+    const Awaited awaited{Awaited::Kind::rows, &set, index, statement.counts_itself};
+    if (statement.copy && set.rows.size() >= kFewestRowsToCopy) {
+      const std::string data = encode_copy_data(*statement.copy, set);
+      if (auto rejection = collect()) return rejection;
+      return check(awaited, connection_.copy_in(statement.copy->sql, data));
+    }
+    if (set.shape.operation != Operation::insert) plan_for(set.route->key_kind);
+    connection_.queue_prepared(prepared.name, encode_parameters(statement, set), Format::binary);
+    awaited_.push_back(awaited);
+    return awaited_.size() < kMostStatementsInFlight ? std::nullopt : collect();
+  }
+
+  void plan_for(KeyKind kind) {
+    if (std::exchange(planned_for_, kind) != kind) queue(planner_settings(kind));
+  }
+
+  void begin() {
+    if (std::exchange(in_transaction_, true)) return;
+    queue("BEGIN");
+    checkpoint_.queue_hold();
+    awaited_.push_back({.kind = Awaited::Kind::checkpoint});
+  }
+
+  void end() {
+    in_transaction_ = has_savepoint_ = false;
+    ++stage_;
+  }
+
+  void queue(const std::string& sql) {
+    connection_.queue(sql);
+    awaited_.emplace_back();
+  }
+
+  std::optional<Rejection> collect() {
+    const std::vector<Result> results = connection_.run_queue();
+    const std::vector<Awaited> awaited = std::exchange(awaited_, {});
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (auto rejection = check(awaited[i], results[i])) return rejection;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Rejection> check(const Awaited& awaited, const Result& result) const {
+    if (awaited.kind == Awaited::Kind::checkpoint) checkpoint_.verify(result);
+    if (result.failed()) {
+      DatabaseError error = result.error(fmt::format("cannot write to {}", connection_.name()));
+      if (awaited.kind == Awaited::Kind::guard && error.state() == sqlstate::kNotSupported) {
+        throw Error{Recovery::retry,
+                    {.failed = fmt::format("table {} has been altered",
+                                           awaited.set->route->target.text())}};
+      }
+      if (awaited.set == nullptr || error.recovery() == Recovery::retry) throw std::move(error);
+      return Rejection{.set = awaited.index, .error = error.explanation().cause};
+    }
+    if (awaited.kind != Awaited::Kind::rows) return std::nullopt;
+    const std::uint64_t wanted = awaited.set->must_be_absent ? 0 : awaited.set->rows.size();
+    const auto count = [&](int column) {
+      return awaited.counts_itself ? static_cast<std::uint64_t>(result.integer(0, column))
+                                   : result.affected();
+    };
+    if (count(0) == wanted && count(1) == wanted) return std::nullopt;
+    return Rejection{.set = awaited.index, .matched = count(0)};
+  }
+
+  Connection connection_;
+  Types types_{connection_};
+  CheckpointRow checkpoint_{connection_};
+
+  std::map<const Route*, Binding> bindings_;
+  std::size_t prepared_ = 0;
+  std::vector<Awaited> awaited_;
+
+  bool in_transaction_ = false;
+  bool has_savepoint_ = false;
+  std::uint64_t stage_ = 1;                // grows whenever locks are given up
+  KeyKind planned_for_ = KeyKind::unique;  // and so again whenever apply() returns
+};
+
+}  // namespace
+
+std::unique_ptr<Target> make_target(const DatabaseAddress& address) {
+  return std::make_unique<PostgresTarget>(address);
+}
+
+}  // namespace trailspan::postgres

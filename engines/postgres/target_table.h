@@ -1,0 +1,36 @@
+// A table on the target, as its catalog describes it now.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engines/api/target.h"
+#include "engines/postgres/types.h"
+
+namespace trailspan::postgres {
+
+struct TableDetails {
+  struct Attribute {
+    std::string name{};
+    const Type* type = nullptr;
+    bool generated = false;
+    bool always_identity = false;
+  };
+
+  std::string name{};  // quoted
+  // For UPDATE, DELETE and TRUNCATE. A child table's rows come as changes of the child.
+  std::string only{};
+  std::vector<Attribute> attributes{};
+  std::vector<ColumnList> unique_keys{};
+  bool reacts = false;
+};
+
+std::string quote_table(const TableName& table);
+TableDetails describe_table(Connection& connection, Types& types, const TableName& table);
+
+// The partition of `table` that holds just the rows meeting a source's partition condition, as a
+// quoted name. The condition is only compared, never run.
+std::optional<std::string> find_partition(Connection& connection, const TableName& table,
+                                          const std::string& condition);
+
+}  // namespace trailspan::postgres
