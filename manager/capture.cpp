@@ -1,0 +1,37 @@
+#include "manager/capture.h"
+
+#include "common/home/home.h"
+#include "engines/registry.h"
+
+namespace trailspan::manager {
+
+std::unique_ptr<SourceSetup> logged_in_source(const Command& command) {
+  const DatabaseAddress& database = command.login.database;
+  if (!database.url.empty()) return engine_for(database).open_setup(database);
+  throw Error{{.failed = "this command needs a database",
+               .remedy = "Run DBLOGIN SOURCEDB postgresql://user@host/db first."}};
+}
+
+Capture::Capture(const Command& command, const GroupName& extract)
+    : command_{command}, name_{CaptureName::of(extract.text(), command.catalog.home_id())} {
+  const bool logged_in = !command.login.database.url.empty();
+  if (logged_in || !std::filesystem::exists(home::parameter_file(extract.text()))) {
+    source_ = logged_in_source(command);
+  }
+  try {
+    params::Settings settings =
+        home::load_parameters(extract.text(), params::Role::extract).settings;
+    tables_ = std::move(settings.tables);
+    const DatabaseAddress database = home::locate_database(settings.login);
+    auto own = engine_for(database).open_setup(database);
+    if (!source_ || source_->identity() != own->identity()) source_ = std::move(own);
+  } catch (const Error&) {
+    if (!logged_in) throw;  // otherwise START will tell what is wrong with the file
+  }
+}
+
+void Capture::register_on_source() {
+  source_->register_capture(name_, tables_, command_.printer());
+}
+
+}  // namespace trailspan::manager

@@ -1,0 +1,32 @@
+// One extract's registration on its source.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "manager/command.h"
+
+namespace trailspan::manager {
+
+// The source is the one in the extract's parameter file. DBLOGIN's connection is used if it reaches
+// the same database, since its user may have more rights, and also if the file is of no help yet.
+class Capture {
+ public:
+  Capture(const Command& command, const GroupName& extract);
+
+  void register_on_source();
+  // False if it was not registered.
+  bool unregister() { return source_->unregister_capture(name_); }
+  SourcePosition position_now() { return source_->position_now(); }
+
+ private:
+  const Command& command_;
+  CaptureName name_;
+  mapping::Rules tables_;
+  std::unique_ptr<SourceSetup> source_;
+};
+
+// Throws if there has been no DBLOGIN.
+std::unique_ptr<SourceSetup> logged_in_source(const Command& command);
+
+}  // namespace trailspan::manager

@@ -1,0 +1,184 @@
+// Commands that start and stop groups, and wait for them. Each returns once it has happened.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/params/clauses.h"
+#include "common/process/monitor.h"
+#include "common/protocol/outlet.h"
+#include "manager/handlers.h"
+
+namespace trailspan::manager {
+namespace {
+
+constexpr Duration kStartTimeout = 60s;
+constexpr Duration kStopTimeout = 60s;
+constexpr Duration kDefaultWaitTimeout = 10min;
+
+// Looks again soon at first, and then less and less often.
+class Backoff {
+ public:
+  Backoff(Duration first, Duration longest) : pause_{first}, longest_{longest} {}
+  Duration next() { return std::exchange(pause_, std::min(pause_ * 5 / 4, longest_)); }
+
+ private:
+  Duration pause_;
+  Duration longest_;
+};
+
+Error abended(const Group& group) {
+  return Error{{.failed = fmt::format("{} abended", group.title()), .cause = group.status.note}};
+}
+
+void await_start(const Command& command, const GroupName& name) {
+  Backoff backoff{2ms, 100ms};
+  for (const Instant deadline = now() + kStartTimeout;; command.pause(backoff.next())) {
+    const auto& [group, state, process_id, will_restart] = command.supervisor.view(name);
+    if (state == State::running && group.status.phase == Phase::running) {
+      command.print(fmt::format("{} started.", group.title()));
+      if (group.status.note.starts_with("Retrying")) command.print("WARNING: " + group.status.note);
+      return;
+    }
+    if (state == State::stopped) return;
+    if (state == State::abended) {
+      command.report_failure(abended(group));
+      return;
+    }
+    if (now() > deadline) {
+      command.report_failure(Error{{.failed = fmt::format("{} is still starting", group.title()),
+                                    .remedy = "See VIEW REPORT for what it is doing."}});
+      return;
+    }
+  }
+}
+
+// The replicat, then the groups of this home that feed it.
+std::vector<GroupName> chain_of(const Command& command, Group group) {
+  const std::vector<home::TrailLink> links = command.catalog.links();
+  std::vector<GroupName> chain{group.name};
+  while (group.kind != GroupKind::extract && chain.size() <= links.size()) {
+    const auto link = std::ranges::find_if(links, [&](const home::TrailLink& each) {
+      if (each.trail.name.canonical() != group.input.canonical()) return false;
+      // A remote trail of this name may lie in another home, and then it has another identity.
+      const auto written = command.catalog.find(each.writer).value().status.checkpoint.written;
+      const auto read = group.read_position();
+      return !each.trail.remote || (written && read && written->trail == read->trail);
+    });
+    if (link == links.end()) break;
+    group = command.catalog.find(link->writer).value();
+    chain.push_back(group.name);
+  }
+  return chain;
+}
+
+// Throws if a group of the chain will not go on by itself. Returns what else holds the chain up.
+std::string check_chain(const Command& command, const std::vector<GroupName>& chain) {
+  std::string obstacle;
+  for (const GroupName& name : chain) {
+    const auto& [group, state, process_id, will_restart] = command.supervisor.view(name);
+    if (state == State::abended && !will_restart) throw abended(group);
+    if (state == State::stopped && name == chain.front()) {
+      throw Error{{.failed = fmt::format("{} is not currently running", group.title()),
+                   .remedy = "Start it first."}};
+    }
+    if (state == State::stopped) obstacle = fmt::format("{} is stopped", group.title());
+    if (!group.status.note.empty())
+      obstacle = fmt::format("{}: {}", group.title(), group.status.note);
+  }
+  return obstacle;
+}
+
+}  // namespace
+
+void start_groups(Command& command) {
+  const GroupPattern pattern = params::read_group_pattern(command.in);
+  const bool accept_gap = command.in.accept("ACCEPTGAP");
+  command.in.refuse({"AFTERCSN", "ATCSN", "SKIPTRANSACTION"});
+  command.in.expect_end();
+  std::ignore = command.running_manager();
+
+  const std::vector<GroupView> views = command.find_groups(pattern);
+  if (views.empty()) command.print("No group matches.");
+  std::vector<GroupName> starting;
+  for (const GroupView& view : views) {
+    std::vector<std::string> options;
+    if (accept_gap && view.group.kind == GroupKind::replicat) options.emplace_back("--accept-gap");
+    if (command.supervisor.start(view.group, options) || view.state == State::starting) {
+      starting.push_back(view.group.name);
+    } else {
+      command.print(fmt::format("{} is already running.", view.group.title()));
+    }
+  }
+  for (const GroupName& name : starting) await_start(command, name);
+}
+
+void stop_groups(Command& command) {
+  const GroupPattern pattern = params::read_group_pattern(command.in);
+  command.in.accept("!");  // a stop never waits for a transaction to end, so there is none to force
+  command.in.expect_end();
+  const std::vector<GroupView> views = command.find_groups(pattern);
+  if (views.empty()) command.print("No group matches.");
+  std::vector<std::optional<process::Process>> processes;
+  processes.reserve(views.size());
+  for (const GroupView& view : views) processes.push_back(command.supervisor.stop(view.group.name));
+
+  const Instant deadline = now() + kStopTimeout;
+  for (std::size_t i = 0; i < views.size(); ++i) {
+    const std::string title = views[i].group.title();
+    const auto& process = processes[i];
+    if (!process) {
+      command.print(fmt::format("{} is already stopped.", title));
+    } else if (!process->wait_for_end(time_until(deadline))) {
+      command.report_failure(
+          Error{{.failed = fmt::format("{} has not stopped yet", title),
+                 .remedy = fmt::format("It is safe to kill process {}.", process->id())}});
+    } else if (const GroupView after = command.supervisor.view(views[i].group.name);
+               after.state == State::abended) {
+      command.report_failure(abended(after.group));
+    } else {
+      command.print(fmt::format("{} stopped.", title));
+    }
+  }
+}
+
+void stop_manager(Command& command) {
+  command.in.accept("!");
+  command.in.expect_end();
+  command.leave_afterwards = command.daemon != nullptr;
+}
+
+// Has the source commit a marker, which then comes down the trail behind all earlier transactions.
+void wait_for_replicat(Command& command) {
+  params::Cursor& in = command.in;
+  in.accept("REPLICAT");
+  const GroupName name = params::read_group_name(in);
+  Duration timeout = kDefaultWaitTimeout;
+  in.options({{"TIMEOUT", [&] { timeout = in.duration(1s); }}});
+  in.expect_end();
+  const Group replicat =
+      command.find_groups({.extracts = false, .name = name.text()}).front().group;
+
+  const Marker marker{random_number()};
+  const Instant deadline = now() + timeout;
+  Instant next_request = now();
+  Backoff between_requests{200ms, 2s};
+  for (Backoff backoff{1ms, 50ms}; !process::ask_whether_applied(name, marker);) {
+    if (now() >= std::min(next_request, deadline)) {
+      const std::string obstacle =
+          check_chain(command, chain_of(command, command.supervisor.view(name).group));
+      if (now() >= deadline) {
+        throw Error{{.failed = fmt::format("{} did not catch up in {} seconds", replicat.title(),
+                                           timeout / 1s),
+                     .cause = obstacle,
+                     .remedy = "See INFO ALL in each home, or wait longer with TIMEOUT."}};
+      }
+      // A request is lost if a process on its way is down, and an answer if the replicat restarts.
+      protocol::send_upstream(replicat.input, marker);
+      next_request = now() + between_requests.next();
+    }
+    command.pause(backoff.next());
+  }
+  command.print(fmt::format("{} has applied all that the source had committed.", replicat.title()));
+}
+
+}  // namespace trailspan::manager

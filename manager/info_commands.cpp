@@ -1,0 +1,119 @@
+// Commands that only show things. Monitoring scripts take these layouts apart by position.
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <fstream>
+
+#include "common/home/home.h"
+#include "common/params/clauses.h"
+#include "common/process/monitor.h"
+#include "manager/handlers.h"
+
+namespace trailspan::manager {
+namespace {
+
+std::string time_since(Timestamp time) { return format_duration(wall_clock() - time); }
+
+void print_field(const Command& command, std::string_view label, const std::string& value) {
+  command.print(fmt::format("{:<21}{}", label, value));
+}
+
+void print_position(const Command& command, std::string_view label, const trail::Name& trail,
+                    const trail::Position& position, const std::string& time) {
+  print_field(command, label, "File " + trail.file(position.location.file).string());
+  print_field(command, "", fmt::format("{}  RBA {}", time, position.location.offset));
+}
+
+void print_group(const Command& command, const GroupView& view) {
+  const Group& group = view.group;
+  const Checkpoint& checkpoint = group.status.checkpoint;
+  const bool has_run = group.status.started != Timestamp{};
+  const std::string since = format_time(has_run ? group.status.started : checkpoint.updated);
+  command.print(fmt::format("{:<11}{:<10}{:<13}{}   Status {}", type_word(group.kind),
+                            group.name.text(), has_run ? "Last Started" : "Initialized",
+                            since.substr(0, since.rfind(':')), to_text(view.state)));
+  print_field(command, "Checkpoint Lag",
+              fmt::format("{} (updated {} ago)", format_duration(checkpoint.lag),
+                          time_since(checkpoint.updated)));
+  if (view.process_id) print_field(command, "Process ID", std::to_string(*view.process_id));
+
+  const std::string time =
+      checkpoint.csn.empty() ? "First Record" : format_time(checkpoint.commit_time);
+  if (group.kind == GroupKind::extract) {
+    print_field(command, "Log Read Checkpoint", "Transaction log");
+    print_field(command, "", checkpoint.csn.empty() ? time : time + "  CSN " + checkpoint.csn);
+  } else {
+    print_position(command, "Log Read Checkpoint", group.input,
+                   group.read_position().value_or(trail::Position{}), time);
+  }
+  if (!group.status.note.empty()) print_field(command, "Message", group.status.note);
+}
+
+}  // namespace
+
+void info_all(Command& command) {
+  command.in.expect_end();
+  command.print("Program     Status      Group       Lag at Chkpt  Time Since Chkpt");
+  command.print("");
+  command.print(command.daemon != nullptr ? "MANAGER     RUNNING" : "MANAGER     STOPPED");
+  for (const GroupView& view : command.supervisor.views({})) {
+    const Checkpoint& checkpoint = view.group.status.checkpoint;
+    command.print(fmt::format("{:<12}{:<12}{:<12}{:<14}{}", type_word(view.group.kind),
+                              to_text(view.state), view.group.name.text(),
+                              format_duration(checkpoint.lag), time_since(checkpoint.updated)));
+  }
+}
+
+void info_manager(Command& command) {
+  command.in.expect_end();
+  if (command.daemon == nullptr) {
+    command.print("Manager is DOWN!");
+    return;
+  }
+  command.print(fmt::format("Manager is running (IP port {}.{}, Process ID {}).", net::host_name(),
+                            command.daemon->port(), getpid()));
+}
+
+void info_groups(Command& command) {
+  const GroupPattern pattern = params::read_group_pattern(command.in);
+  command.in.expect_end();
+  for (const GroupView& view : command.find_groups(pattern)) {
+    if (view.process_id) process::ask_to_publish(view.group.name);
+  }
+  const std::vector<GroupView> views = command.find_groups(pattern);
+  if (views.empty()) command.print("No group matches.");
+  for (const GroupView& view : views) {
+    if (&view != &views.front()) command.print("");
+    print_group(command, view);
+  }
+}
+
+void statistics(Command& command) {
+  const GroupPattern pattern = params::read_group_pattern(command.in);
+  command.in.accept("TOTAL");
+  command.in.expect_end();
+  for (const GroupView& view : command.find_groups(pattern)) {
+    command.print(fmt::format("Sending STATS request to {} ...", view.group.title()));
+    command.print("");
+    if (process::ask_for_statistics(view.group.name, command.printer())) continue;
+    command.report_failure(
+        Error{{.failed = fmt::format("{} is not currently running", view.group.title()),
+               .remedy = "After a normal stop, its last counts are at the end of its report."}});
+  }
+}
+
+void view_report(Command& command) {
+  params::Cursor& in = command.in;
+  const bool of_manager = in.accept("MGR") || in.accept("MANAGER");
+  const Path path =
+      home::report_file(of_manager ? home::kManager : params::read_group_name(in).text());
+  in.expect_end();
+  std::ifstream report{path};
+  if (!report) {
+    throw Error{{.failed = fmt::format("there is no report {}", path.string()),
+                 .remedy = "A process writes one when it starts; check the name."}};
+  }
+  for (std::string line; std::getline(report, line);) command.print(line);
+}
+
+}  // namespace trailspan::manager

@@ -1,0 +1,47 @@
+#include <unistd.h>
+
+#include "common/base/log.h"
+#include "common/home/home.h"
+#include "manager/commands.h"
+#include "manager/manager.h"
+
+namespace trailspan::manager {
+namespace {
+
+// In both of its modes for ggsci, the manager's standard input is a socket that leads there.
+Descriptor socket_to_ggsci() { return {dup(STDIN_FILENO), "cannot talk to ggsci"}; }
+
+int run_detached() {
+  net::Channel ggsci = net::Channel::local(socket_to_ggsci(), "ggsci", 10s);
+  try {
+    run_manager(false, [&] { protocol::send(ggsci, protocol::Kind::done); });
+  } catch (const std::exception& failure) {
+    protocol::send_failure(ggsci, Error{{.failed = failure.what()}});
+    return 1;
+  }
+}
+
+int run(const Arguments& arguments) {
+  home::enter(arguments);
+  home::require();
+  if (arguments.contains("detached")) return run_detached();
+  if (!arguments.contains("one-command")) run_manager(true, [] {});
+  log::open({.component = "Command Interpreter", .event_log = home::event_log()});
+  Supervisor supervisor;
+  serve_command(socket_to_ggsci(), supervisor, nullptr);
+  return 0;
+}
+
+}  // namespace
+}  // namespace trailspan::manager
+
+int main(int argc, char** argv) {
+  return trailspan::run_program(
+      {"manager",
+       "Supervises a home's groups and receives trails from other homes. It runs in the "
+       "foreground;\n"
+       "SIGHUP reloads dirprm/mgr.prm, and SIGTERM stops it and the groups.",
+       {{"detached", nullptr, "used by ggsci for START MANAGER"},
+        {"one-command", nullptr, "used by ggsci while no manager is running"}}},
+      {argv, argv + argc}, trailspan::manager::run);
+}

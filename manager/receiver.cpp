@@ -1,0 +1,134 @@
+#include "manager/receiver.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "common/base/log.h"
+#include "common/protocol/messages.h"
+#include "common/protocol/pairing.h"
+#include "common/protocol/trail_link.h"
+#include "manager/purge.h"
+
+namespace trailspan::manager {
+namespace {
+
+constexpr Duration kGreetingTimeout = 10s;
+constexpr std::ptrdiff_t kMostStrangers = 64;
+
+// Closing with unread data would reset the connection, and the caller might never see why.
+void refuse(net::Channel& link, const Error& error) {
+  link.set_timeout(1s);
+  protocol::send_failure(link, error);
+  for (const Instant deadline = now() + 2s; now() < deadline;) link.receive();
+}
+
+}  // namespace
+
+void Receiver::take(Descriptor socket) {
+  const std::scoped_lock lock{mutex_};
+  // The oldest stranger makes room, so silent connections cannot keep a pump out.
+  const auto is_stranger = [](const Caller& each) {
+    return each.fingerprint.empty() && each.socket.get() >= 0;
+  };
+  if (std::ranges::count_if(callers_, is_stranger) >= kMostStrangers) {
+    const Descriptor oldest = std::move(std::ranges::find_if(callers_, is_stranger)->socket);
+    shutdown(oldest.get(), SHUT_RDWR);
+  }
+  const auto caller = callers_.insert(
+      callers_.end(), {{fcntl(socket.get(), F_DUPFD_CLOEXEC, 0), "cannot take a connection"}});
+  std::thread{&Receiver::serve, this, std::move(socket), caller}.detach();
+}
+
+void Receiver::disconnect(const std::string& fingerprint) {
+  const std::scoped_lock lock{mutex_};
+  for (const Caller& caller : callers_) {
+    if (caller.fingerprint == fingerprint) shutdown(caller.socket.get(), SHUT_RDWR);
+  }
+}
+
+void Receiver::serve(Descriptor socket, Place caller) {
+  try {
+    net::Channel link = net::Channel::accept(std::move(socket), identity_, kGreetingTimeout);
+    try {
+      converse(link, caller);
+    } catch (const Error& error) {
+      std::unique_lock lock{mutex_};
+      if (!caller->writer.empty()) {
+        log::info(log::Event::receiver,
+                  fmt::format("Stopped receiving from {}: {}", caller->writer, error.what()));
+      } else if (refusal_log_.due()) {
+        log::warning(log::Event::receiver,
+                     fmt::format("Refused {}: {}", link.peer(), error.what()));
+      }
+      lock.unlock();
+      refuse(link, error);
+    }
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the caller has gone.
+  }
+  const std::scoped_lock lock{mutex_};
+  callers_.erase(caller);
+}
+
+void Receiver::converse(net::Channel& link, Place caller) {
+  const net::Message greeting = link.receive();
+  if (protocol::kind_of(greeting) == protocol::Kind::pair) {
+    home::Catalog catalog;
+    const std::string name =
+        protocol::accept_pairing(link, protocol::payload_of(greeting), catalog);
+    log::info(log::Event::receiver, fmt::format("Paired with {} at {}.", name, link.peer()));
+    return;
+  }
+  protocol::expect(protocol::Kind::open_trail, greeting);
+  const auto request = protocol::OpenTrail::decode(protocol::payload_of(greeting));
+  const std::string fingerprint = link.peer_fingerprint();
+  const std::string writer =
+      fmt::format("{} of {} into {}", request.group.text(), authorize(fingerprint, request.trail),
+                  request.trail.text());
+  {
+    const std::scoped_lock lock{mutex_};
+    // It would not call again if its last link still worked, though we may not have noticed.
+    for (const Caller& other : callers_) {
+      if (other.fingerprint == fingerprint && other.writer == writer) {
+        shutdown(other.socket.get(), SHUT_RDWR);
+      }
+    }
+    caller->fingerprint = fingerprint;
+    caller->writer = writer;
+  }
+  log::info(log::Event::receiver, fmt::format("Receiving from {}.", writer));
+  protocol::receive_trail(link, request);
+}
+
+// Returns the caller's name.
+std::string Receiver::authorize(const std::string& fingerprint, const trail::Name& trail) {
+  home::Catalog catalog;
+  const std::string failed = fmt::format("cannot write trail {} there", trail.text());
+  std::string name = "this home";
+  if (fingerprint != identity_.fingerprint()) {
+    std::vector<home::Peer> peers = catalog.peers();
+    std::erase_if(peers, [&](const home::Peer& peer) { return peer.fingerprint != fingerprint; });
+    const auto peer = std::ranges::find_if(
+        peers, [&](const home::Peer& each) { return covers(each.trails, trail); });
+    if (peer == peers.end()) {
+      throw Error{{.failed = failed,
+                   .cause = peers.empty() ? "the sending home is not one of its peers"
+                                          : "this peer may write only " + peers.front().trails,
+                   .remedy = "Run ADD PEER name, RMTTRAIL trails on the receiving home, and pair "
+                             "the sending home with its code."}};
+    }
+    name = peer->name;
+  }
+  for (const home::TrailLink& link : catalog.links()) {
+    if (link.trail.remote || link.trail.name.canonical() != trail.canonical()) continue;
+    throw Error{{.failed = failed,
+                 .cause = fmt::format("it belongs to group {}", link.writer.text()),
+                 .remedy = "Choose another name for the RMTTRAIL."}};
+  }
+  return name;
+}
+
+}  // namespace trailspan::manager

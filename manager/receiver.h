@@ -1,0 +1,40 @@
+// Takes the connections that arrive on PORT: decides who is calling and what it may write.
+#pragma once
+
+#include <list>
+#include <mutex>
+#include <string>
+
+#include "common/home/catalog.h"
+#include "common/net/channel.h"
+
+namespace trailspan::manager {
+
+class Receiver {
+ public:
+  explicit Receiver(home::Catalog& catalog) : identity_{catalog.private_key()} {}
+
+  // Serves the connection on a thread of its own, which the receiver must outlive.
+  void take(Descriptor socket);
+  // Cuts the links of the home with this key.
+  void disconnect(const std::string& fingerprint);
+
+ private:
+  struct Caller {
+    Descriptor socket;  // a second descriptor, so that another thread can cut the connection
+    std::string fingerprint{};  // empty until it is admitted
+    std::string writer{};       // its group and trail
+  };
+  using Place = std::list<Caller>::iterator;
+
+  void serve(Descriptor socket, Place caller);
+  void converse(net::Channel& link, Place caller);
+  std::string authorize(const std::string& fingerprint, const trail::Name& trail);
+
+  net::Identity identity_;
+  std::mutex mutex_;
+  std::list<Caller> callers_;  // oldest first
+  Interval refusal_log_{1s};
+};
+
+}  // namespace trailspan::manager

@@ -1,0 +1,88 @@
+// Commands that prepare a source database.
+#include <fmt/core.h>
+
+#include "common/home/home.h"
+#include "common/params/clauses.h"
+#include "engines/registry.h"
+#include "manager/capture.h"
+#include "manager/handlers.h"
+
+namespace trailspan::manager {
+namespace {
+
+mapping::TablePattern read_schema(params::Cursor& in) {
+  return {in.name_pattern("a schema's name"), {"*"}};
+}
+
+void add_logging(Command& command, const mapping::TablePattern& tables) {
+  BeforeImage image = BeforeImage::key;
+  command.in.options({{"ALLCOLS", [&] { image = BeforeImage::whole_row; }}, {"KEYCOLSONLY"}});
+  command.in.expect_end();
+  logged_in_source(command)->add_trandata(tables, image, command.printer());
+  command.print(fmt::format("Logging is added for {}.", tables.spelling()));
+}
+
+void delete_logging(Command& command, const mapping::TablePattern& tables) {
+  command.in.expect_end();
+  logged_in_source(command)->delete_trandata(tables, command.printer());
+}
+
+GroupName read_registration(params::Cursor& in) {
+  GroupName name = params::read_group_name(in);
+  // Oracle's words for which database is meant. Ours is the one that we connect to.
+  in.options({{"WITH"}, {"DATABASE", [&] {
+                           while (!in.at_end()) in.take();
+                         }}});
+  in.expect_end();
+  return name;
+}
+
+}  // namespace
+
+void log_in(Command& command) {
+  // After a failed login, later commands must not reach the database of an earlier one.
+  command.login = {};
+  params::Cursor& in = command.in;
+  params::Login login;
+  in.refuse({"USERIDALIAS"});
+  if (in.accept("SOURCEDB") || in.accept("TARGETDB")) {
+    params::read_database(in, login);
+  } else {
+    in.expect("USERID");
+    params::read_user(in, login);
+  }
+  in.expect_end();
+  const DatabaseAddress database = home::locate_database(login);
+  command.login = {database, engine_for(database).open_setup(database)->label()};
+  command.print("Successfully logged into database.");
+}
+
+void add_trandata(Command& command) { add_logging(command, command.in.table_pattern()); }
+void add_schema_trandata(Command& command) { add_logging(command, read_schema(command.in)); }
+void delete_trandata(Command& command) { delete_logging(command, command.in.table_pattern()); }
+void delete_schema_trandata(Command& command) { delete_logging(command, read_schema(command.in)); }
+
+void register_extract(Command& command) {
+  const GroupName name = read_registration(command.in);
+  const std::optional<Group> group = command.catalog.find(name);
+  if (group && group->kind != GroupKind::extract) {
+    command.print(fmt::format("{} reads a trail, and needs no registration.", group->title()));
+    return;
+  }
+  Capture{command, name}.register_on_source();
+  command.print(
+      fmt::format("EXTRACT {} is registered. The source keeps its log from now on.", name.text()));
+}
+
+void unregister_extract(Command& command) {
+  const GroupName name = read_registration(command.in);
+  if (command.catalog.find(name) && command.supervisor.view(name).process_id) {
+    throw Error{
+        {.failed = fmt::format("EXTRACT {} is running", name.text()), .remedy = "Stop it first."}};
+  }
+  const bool was_registered = Capture{command, name}.unregister();
+  command.print(fmt::format("EXTRACT {} {}.", name.text(),
+                            was_registered ? "is unregistered" : "holds nothing on this database"));
+}
+
+}  // namespace trailspan::manager

@@ -1,0 +1,51 @@
+// Row changes that have been read from the trail and not yet sent to the target, in source order.
+#pragma once
+
+#include <memory_resource>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "replicat/router.h"
+
+namespace trailspan::replicat {
+
+// Where a change came from, for an operator who has to find it.
+struct Origin {
+  std::string_view csn{};
+  trail::Position start{};  // just before its transaction
+};
+
+// Each key cell is known in the images that the change has. Without a key, every cell is.
+struct PendingChange {
+  const Destination* destination = nullptr;
+  Operation operation = Operation::insert;
+  RowChange row{};
+  const Origin* origin = nullptr;
+};
+
+class Batch {
+ public:
+  // Names the transaction that the following changes belong to.
+  void begin(std::string_view csn, const trail::Position& start);
+  void add(const Destination& destination, const Change& change);
+  void clear();
+
+  [[nodiscard]] std::span<const PendingChange> changes() const { return changes_; }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  // Room for one row, which lasts until clear().
+  std::span<Cell> allocate_row(std::size_t columns);
+
+ private:
+  std::string_view keep(std::string_view bytes);
+  std::span<Cell> keep(Row row, std::size_t columns);
+
+  std::pmr::monotonic_buffer_resource memory_;
+  std::size_t bytes_ = 0;
+  std::vector<PendingChange> changes_;
+  std::string csn_;
+  trail::Position start_;
+  const Origin* origin_ = nullptr;  // of those two, once a change has needed it
+};
+
+}  // namespace trailspan::replicat

@@ -1,0 +1,55 @@
+// Works out, from the MAP statements and both sides' definitions, where a source table's rows go
+// and how a row is found there. Whatever could lose data silently is refused here.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <vector>
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "common/mapping/rules.h"
+#include "common/process/statistics.h"
+#include "engines/api/target.h"
+
+namespace trailspan::replicat {
+
+struct Destination {
+  Route route{};
+  std::size_t lane = 0;  // the same for all routes to one target table
+  bool reacts = false;
+  bool writes_every_column = false;  // so a delete and an insert of one key equal an update
+  process::Statistics::Line line{};
+};
+
+struct MappedTable {
+  const mapping::Rule* rule = nullptr;
+  TableName target{};
+};
+
+class Router {
+ public:
+  // Throws if a MAP names a target table that is not there.
+  Router(const mapping::Rules& rules, Target& target, process::Statistics& statistics);
+
+  // Empty if no MAP takes the table. They last as long as the router.
+  const std::vector<const Destination*>& destinations(const Table& source);
+  std::vector<MappedTable> targets(const TableName& source);
+  process::Statistics::Line line(const TableName& source, const TableName& target);
+
+ private:
+  TableName find_target(const mapping::Rule& rule, const TableName& source);
+
+  const mapping::Rules& rules_;
+  Target& target_;
+  process::Statistics& statistics_;
+  std::deque<Destination> all_;
+  boost::unordered_flat_map<const Table*, std::vector<const Destination*>> known_;
+  std::map<TableName, std::size_t> lanes_;
+};
+
+// Everything about a destination but its lane and its line of statistics.
+Destination plan_destination(const Table& source, const MappedTable& mapped,
+                             const TargetTable& target);
+
+}  // namespace trailspan::replicat

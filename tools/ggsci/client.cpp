@@ -1,0 +1,103 @@
+#include "tools/ggsci/client.h"
+
+#include <fmt/core.h>
+#include <sys/socket.h>
+
+#include <array>
+
+#include "common/home/home.h"
+#include "common/net/sockets.h"
+#include "common/process/child.h"
+#include "common/process/process_lock.h"
+
+namespace trailspan::ggsci {
+namespace {
+
+using protocol::Kind;
+
+// Commands set their own limits, and a dead manager closes the socket.
+constexpr Duration kAnswerTimeout = 24h * 365;
+constexpr Duration kManagerTimeout = 60s;
+
+struct OwnManager {
+  process::Process process;
+  net::Channel channel;
+};
+
+OwnManager spawn_manager(const char* mode, process::Attachment attachment) {
+  std::array<int, 2> ends{-1, -1};
+  socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
+  Descriptor ours{ends[0], "cannot create a socket"};
+  const Descriptor theirs{ends[1], "cannot create a socket"};
+  return {process::spawn("manager", {mode}, attachment, theirs.get()),
+          net::Channel::local(std::move(ours), "the manager", kAnswerTimeout)};
+}
+
+std::optional<Descriptor> connect_to_manager() {
+  return net::connect_local(home::control_socket(home::kManager));
+}
+
+}  // namespace
+
+void print_error(std::ostream& out, const std::exception& failure) {
+  out << "ERROR: " << printable(failure.what()) << '\n' << std::flush;
+}
+
+bool Client::send(const std::string& text) {
+  home::require();
+  std::optional<process::Process> helper;
+  net::Channel channel = [&] {
+    if (auto socket = connect_to_manager()) {
+      return net::Channel::local(std::move(*socket), "the manager", kAnswerTimeout);
+    }
+    OwnManager own = spawn_manager("--one-command", process::Attachment::attached);
+    helper = std::move(own.process);
+    return std::move(own.channel);
+  }();
+
+  protocol::send(channel, Kind::command, protocol::CommandRequest{text, login_}.encode());
+  bool succeeded = true;
+  net::Message message = channel.receive();
+  for (; protocol::kind_of(message) != Kind::done; message = channel.receive()) {
+    try {
+      protocol::expect(Kind::output_line, message);
+      out_ << printable(message.payload) << '\n' << std::flush;
+    } catch (const Error& failure) {
+      print_error(out_, failure);
+      succeeded = false;
+    }
+  }
+  login_ = protocol::SessionLogin::decode(protocol::payload_of(message));
+  if (helper) std::ignore = helper->reap();
+  return succeeded;
+}
+
+void Client::start_manager() {
+  home::require();
+  if (connect_to_manager()) {
+    out_ << "Manager is already running.\n";
+    return;
+  }
+  OwnManager manager = spawn_manager("--detached", process::Attachment::detached);
+  manager.channel.set_timeout(kManagerTimeout);
+  protocol::await_done(manager.channel);
+  out_ << "Manager started.\n";
+}
+
+void Client::stop_manager() {
+  home::require();
+  const auto id = process::ProcessLock::holder(home::kManager);
+  const auto manager = id ? process::Process::find(*id) : std::nullopt;
+  if (!manager) {
+    out_ << "Manager is already stopped.\n";
+    return;
+  }
+  if (!send("STOP MANAGER") || !manager->wait_for_end(kManagerTimeout)) {
+    throw Error{{.failed = "the manager has not stopped",
+                 .remedy = fmt::format("It is safe to kill process {}.", manager->id())}};
+  }
+  std::ignore = manager->reap();
+  out_ << "Manager stopped.\n";
+}
+
+}  // namespace trailspan::ggsci
