@@ -10,7 +10,7 @@ namespace trailspan {
 Error::Error(Recovery recovery, Explanation explanation)
     : recovery_{recovery}, explanation_{std::move(explanation)}, message_{explanation_.failed} {
   if (!explanation_.cause.empty()) message_ += ": " + explanation_.cause;
-  if (!message_.ends_with('.')) message_ += '.';
+  if (!message_.ends_with('.') && !message_.ends_with('?')) message_ += '.';
   if (!explanation_.remedy.empty()) message_ += " " + explanation_.remedy;
 }
 

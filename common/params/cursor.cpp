@@ -176,7 +176,7 @@ Error Cursor::unexpected(std::string_view what) {
   } else if (peek().text.starts_with('#')) {
     remedy = "A comment starts with --.";
   } else if (!tried_.empty() && tried_.size() <= kMostChoicesListed) {
-    remedy = fmt::format("Use {}", fmt::join(tried_, " or "));
+    remedy = fmt::format("Use {}.", fmt::join(tried_, " or "));
   }
   return error_at(file_, peek(),
                   {.failed = fmt::format("expected {}, not {}", what, shown(peek())),

@@ -75,10 +75,10 @@ std::optional<FileHeader> FrameScanner::read_header() {
   if (!preamble) return std::nullopt;
   ByteReader start{*preamble, "a trail file"};
   fault_ = "it does not begin like a Trailspan trail file";
-  if (start.raw(kMagic.size()) != kMagic) return std::nullopt;
-  if (const auto version = start.fixed<std::uint16_t>(); version > kVersion) {
-    throw from_newer_release(path_, fmt::format("it has format {}", version));
-  }
+  const std::string_view magic = start.raw(kMagic.size());
+  const auto version = start.fixed<std::uint16_t>();
+  if (magic != kMagic || version == 0) return std::nullopt;
+  if (version > kVersion) throw from_newer_release(path_, fmt::format("it has format {}", version));
   consume(kPreambleSize);
 
   const auto frame = next();

@@ -153,7 +153,8 @@ $$;
 
 -- Brings one table's identity and publication into line with trailspan.trandata, and says how it
 -- is logged: 'key', 'whole row', 'impossible', or NULL if it is not meant to be.
--- cause: 'command', 'create', or 'ddl' for any other statement.
+-- cause: 'create' if this statement made the table, 'unlisted' if it took the table out of our
+-- publication, so that putting it back loses nothing, or else 'other'.
 CREATE FUNCTION trailspan.prepare_table(rel regclass, cause text) RETURNS text
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -203,7 +204,7 @@ BEGIN
   END IF;
 
   PERFORM trailspan.record_definition(
-    rel, NOT listed AND trailspan.is_listed(rel),
+    rel, NOT listed AND trailspan.is_listed(rel) AND cause <> 'unlisted',
     cause = 'create' AND EXISTS (
       SELECT FROM pg_publication_namespace JOIN pg_publication p ON p.oid = pnpubid
       WHERE pubname = 'trailspan_new_tables' AND pnnspid = class.relnamespace));
@@ -252,22 +253,22 @@ LANGUAGE sql AS $$
       ON relkind = 'p' AND (definition::jsonb ->> 'root_id')::oid = trailspan.root_of(named.oid)
     UNION
     SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = family.oid)
-  SELECT oid, CASE WHEN oid IN (SELECT oid FROM named WHERE created) THEN 'create' ELSE 'ddl' END
+  SELECT oid, CASE WHEN oid IN (SELECT oid FROM named WHERE created) THEN 'create' ELSE 'other' END
   FROM family
 $$;
 
 CREATE FUNCTION trailspan.touched_by_drop(OUT rel oid, OUT cause text) RETURNS SETOF record
 LANGUAGE sql AS $$
   WITH dropped AS (SELECT * FROM pg_event_trigger_dropped_objects() WHERE NOT is_temporary)
-  SELECT objid, 'ddl' FROM dropped WHERE object_type IN ('table', 'table column')
+  SELECT objid, 'other' FROM dropped WHERE object_type IN ('table', 'table column')
   UNION  -- a cascade may have taken any table's key
-  SELECT c.oid, 'ddl' FROM pg_publication p
+  SELECT c.oid, 'other' FROM pg_publication p
   JOIN pg_publication_rel ON prpubid = p.oid JOIN pg_class c ON c.oid = prrelid
   WHERE EXISTS (SELECT FROM dropped WHERE object_type IN ('index', 'table constraint'))
     AND pubname = 'trailspan_tables' AND relreplident <> 'f'
     AND NOT trailspan.has_key(c.oid, relreplident)
   UNION  -- somebody took a table out of our publication
-  SELECT to_regclass(format('%I.%I', address_names[1], address_names[2])), 'ddl' FROM dropped
+  SELECT to_regclass(format('%I.%I', address_names[1], address_names[2])), 'unlisted' FROM dropped
   WHERE object_type = 'publication relation' AND address_args[1] = 'trailspan_tables'
 $$;
 

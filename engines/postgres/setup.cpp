@@ -200,8 +200,7 @@ class PostgresSetup final : public SourceSetup {
   std::string prepare_table(const std::string& id, const std::string& name) {
     for (const Instant deadline = now() + kLockPatience; now() < deadline;) {
       try {
-        return connection_.execute("SELECT trailspan.prepare_table($1::oid, 'command')", {id})
-            .text();
+        return connection_.execute("SELECT trailspan.prepare_table($1::oid, 'other')", {id}).text();
       } catch (const DatabaseError& error) {
         if (error.state() != sqlstate::kLockNotAvailable) throw;
       }

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "tests/support/postgres.h"
+
+namespace trailspan::test {
+
+struct Workload {
+  std::string name;
+  std::uint64_t changes;
+  std::vector<std::string> tables;
+  // What both sides hold at the start.
+  std::function<void(PostgresDatabase&)> prepare;
+  // What the contestants have to catch up with.
+  std::function<void(PostgresDatabase&)> write_backlog;
+};
+
+const std::vector<Workload>& workloads();
+
+// The table `events`, and rows for it.
+void create_events(Database& database);
+std::string insert_events(std::uint64_t first, std::uint64_t last);
+
+}  // namespace trailspan::test

@@ -1,0 +1,84 @@
+#include "tests/support/proxy.h"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <stdexcept>
+
+namespace trailspan::test {
+namespace {
+
+constexpr Duration kPause = 10ms;
+
+struct Loopback {
+  explicit Loopback(std::uint16_t port)
+      : address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}} {
+    const int on = 1;
+    setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  }
+  [[nodiscard]] const sockaddr* generic() const {
+    return reinterpret_cast<const sockaddr*>(&address);
+  }
+
+  sockaddr_in address;
+  Descriptor socket{::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"};
+};
+
+}  // namespace
+
+Descriptor connect_to(std::uint16_t port) {
+  Loopback end{port};
+  if (connect(end.socket.get(), end.generic(), sizeof end.address) != 0) return {};
+  return std::move(end.socket);
+}
+
+Descriptor listen_on(std::uint16_t port) {
+  Loopback end{port};
+  if (bind(end.socket.get(), end.generic(), sizeof end.address) != 0 ||
+      listen(end.socket.get(), SOMAXCONN) != 0) {
+    throw std::runtime_error{"cannot listen"};
+  }
+  return std::move(end.socket);
+}
+
+Proxy::Proxy(std::uint16_t destination)
+    : destination_{destination},
+      listener_{listen_on(port_)},
+      acceptor_{[this](const std::stop_token& stop) { accept_connections(stop); }} {}
+
+void Proxy::accept_connections(const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    if (!wait_readable(listener_.get(), kPause)) continue;
+    Descriptor client{accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC), "accept"};
+    relays_.emplace_back([this](const std::stop_token& token, Descriptor socket,
+                                int number) { relay(token, std::move(socket), number); },
+                         std::move(client), accepted_++);
+  }
+}
+
+void Proxy::relay(const std::stop_token& stop, Descriptor client, int number) {
+  const Descriptor server = connect_to(destination_);
+  const std::array ends{client.get(), server.get()};
+  std::array<char, 65536> buffer{};
+  while (server.get() >= 0 && !stop.stop_requested() && number >= cut_below_) {
+    if (number < stalled_below_) {
+      std::this_thread::sleep_for(kPause);
+      continue;
+    }
+    wait_readable(ends, kPause);
+    for (std::size_t from = 0; from < 2 && number >= stalled_below_; ++from) {
+      const ssize_t size = recv(ends.at(from), buffer.data(), buffer.size(), MSG_DONTWAIT);
+      if (size == 0 || (size < 0 && errno != EAGAIN)) return;
+      if (size < 0 || (from == 1 && number < deaf_below_)) continue;
+      if (from == 0) bytes_to_server_ += static_cast<std::uint64_t>(size);
+      if (send(ends.at(1 - from), buffer.data(), static_cast<std::size_t>(size), MSG_NOSIGNAL) !=
+          size) {
+        return;
+      }
+    }
+  }
+}
+
+}  // namespace trailspan::test

@@ -1,0 +1,49 @@
+// A TCP relay on loopback that can fail as networks do.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <list>
+#include <thread>
+
+#include "common/base/descriptor.h"
+#include "tests/support/system.h"
+
+namespace trailspan::test {
+
+class Proxy {
+ public:
+  explicit Proxy(std::uint16_t destination);
+
+  [[nodiscard]] std::uint16_t port() const { return port_; }
+  // The connections that are open now stay open, and never pass another byte. New ones work.
+  void stall() { stalled_below_ = accepted_.load(); }
+  // Loses what the server sends from now on, until the next connection.
+  void drop_answers() { deaf_below_ = accepted_.load(); }
+  // Closes the connections that are open now.
+  void cut() { cut_below_ = accepted_.load(); }
+
+  [[nodiscard]] std::uint64_t bytes_to_server() const { return bytes_to_server_; }
+  [[nodiscard]] int connections() const { return accepted_; }
+
+ private:
+  void accept_connections(const std::stop_token& stop);
+  void relay(const std::stop_token& stop, Descriptor client, int number);
+
+  std::uint16_t destination_;
+  std::uint16_t port_ = free_port();
+  Descriptor listener_;
+  std::atomic<int> accepted_ = 0;
+  std::atomic<int> stalled_below_ = 0;
+  std::atomic<int> deaf_below_ = 0;
+  std::atomic<int> cut_below_ = 0;
+  std::atomic<std::uint64_t> bytes_to_server_ = 0;
+  std::list<std::jthread> relays_;
+  std::jthread acceptor_;
+};
+
+// Invalid if nothing listens there.
+Descriptor connect_to(std::uint16_t port);
+Descriptor listen_on(std::uint16_t port);
+
+}  // namespace trailspan::test
