@@ -49,6 +49,14 @@ void find_shape(const Route& route, RowChange row, Shape& shape) {
   if (shape.written.empty() && keeps_key) shape.written = route.key;
 }
 
+// Byte order is near enough to an index's own for neighbours to find its pages still in the cache.
+void sort_by_key(std::vector<RowChange>& rows, std::size_t column) {
+  const auto key = [&](const RowChange& row) {
+    return (row.before != nullptr ? row.before : row.after)[column].value();
+  };
+  if (!std::ranges::is_sorted(rows, {}, key)) std::ranges::sort(rows, {}, key);
+}
+
 // The net change of a run of changes to one destination.
 class Round {
  public:
@@ -96,6 +104,7 @@ class Round {
       group->second.push_back(row);
     }
     for (auto& [key, rows] : groups) {
+      if (route_.key_kind == KeyKind::unique) sort_by_key(rows, route_.key.front());
       sets.push_back({&route_, key.second, std::move(rows), key.first == Phase::absences});
     }
   }

@@ -52,6 +52,10 @@ std::string Identity::fingerprint() const { return fingerprint_of(certificate_.g
 
 void Identity::configure(ssl_ctx_st* context) const {
   ENSURE(SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) == 1);
+  // The quickest of the three that TLS 1.3 has comes first.
+  ENSURE(SSL_CTX_set_ciphersuites(
+             context,
+             "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256") == 1);
   ENSURE(SSL_CTX_use_certificate(context, certificate_.get()) == 1);
   ENSURE(SSL_CTX_use_PrivateKey(context, key_.get()) == 1);
   ENSURE(SSL_CTX_set_num_tickets(context, 0) == 1);

@@ -84,6 +84,11 @@ int run_group(const Arguments& arguments, GroupKind kind, const Session& session
     throw Error{{.failed = "no group was named", .remedy = "Use START in ggsci, or give --group."}};
   }
   stop_on_signals();
+  // Batch after batch reuses the same pages, and does not fault them in anew. idle() gives them
+  // back. NOLINTBEGIN(concurrency-mt-unsafe): no other thread runs yet.
+  mallopt(M_MMAP_THRESHOLD, 32 * kMegabyte);
+  mallopt(M_TRIM_THRESHOLD, 64 * kMegabyte);
+  // NOLINTEND(concurrency-mt-unsafe)
   home::enter(arguments);
   home::require();
   const GroupName name{given->second.back()};

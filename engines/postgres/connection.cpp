@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <libpq-fe.h>
+#include <sys/ioctl.h>
 
 #include <iomanip>
 #include <sstream>
@@ -140,18 +141,34 @@ std::optional<std::string_view> Connection::read_copy() {
   message_.reset();
   char* buffer = nullptr;
   int size = PQgetCopyData(raw_.get(), &buffer, 1);
-  if (size == 0) {
+  if (size == 0 && is_trickling()) return std::nullopt;
+  // One message may take many reads. The first is not waited for: TLS may hold bytes already.
+  for (bool first = true; size == 0 && (first || wait_readable(descriptor(), 0s)); first = false) {
     consume();
     size = PQgetCopyData(raw_.get(), &buffer, 1);
+    if (size != 0 || !first) last_heard_ = now();
   }
   message_.reset(buffer);
-  if (size > 0) return std::string_view{buffer, static_cast<std::size_t>(size)};
+  if (size > 0) {
+    taken_ += size;
+    return std::string_view{buffer, static_cast<std::size_t>(size)};
+  }
   check(size == -2 ? 0 : 1);
   if (size == -1) {
     copy_ = Copy::none;
     std::ignore = checked(last_result());
   }
   return std::nullopt;
+}
+
+// Whether the last read brought little, and little has come since. Chasing that would keep the
+// caller from ever finding the socket empty.
+bool Connection::is_trickling() {
+  constexpr int kLittle = 4096;
+  const int taken = std::exchange(taken_, 0);
+  int waiting = 0;
+  return taken > 0 && taken < kLittle && ioctl(descriptor(), FIONREAD, &waiting) == 0 &&
+         waiting < kLittle;
 }
 
 void Connection::write_copy(std::string_view message) {
@@ -195,10 +212,7 @@ void Connection::check(int sent) const {
                       first_line(PQerrorMessage(raw_.get()))};
 }
 
-void Connection::consume() {
-  if (wait_readable(descriptor(), 0s)) last_heard_ = now();
-  check(PQconsumeInput(raw_.get()));
-}
+void Connection::consume() { check(PQconsumeInput(raw_.get())); }
 
 void Connection::flush() {
   last_heard_ = now();
@@ -215,7 +229,7 @@ void Connection::wait(bool writing) {
     check_silence();
   }
   last_heard_ = now();
-  check(PQconsumeInput(raw_.get()));
+  consume();
 }
 
 Result Connection::next_result() {

@@ -64,6 +64,7 @@ class Connection {
 
   void check(int sent) const;
   void consume();
+  bool is_trickling();
   void flush();
   void wait(bool writing);
   Result next_result();
@@ -78,6 +79,7 @@ class Connection {
   Instant last_heard_ = now();
   std::size_t queued_ = 0;
   Copy copy_ = Copy::none;
+  int taken_ = 0;  // bytes of the copy since the last read from the socket
   std::unique_ptr<char, Free> message_;
 };
 

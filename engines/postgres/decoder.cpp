@@ -100,6 +100,7 @@ void Decoder::reach(Lsn lsn, RecordSink& sink) {
 void Decoder::begin(ByteReader& in) {
   const CommitStamp stamp{in.fixed<Lsn>(), in.fixed<std::int64_t>()};
   const CommitStamp& last = position_.last_commit;
+  commit_time_ = kEpoch + Duration{stamp.time};
   replaying_ = stamp.lsn < position_.lsn;
   if (replaying_) {
     if (stamp == last) awaiting_proof_ = false;
@@ -186,7 +187,7 @@ void Decoder::emit(const Record& record, RecordSink& sink) {
   if (Transaction& transaction = open_.value(); !std::exchange(transaction.begun, true)) {
     const fmt::format_int id{transaction.id};
     sink.write(Begin{.csn = to_text(transaction.commit.lsn),
-                     .commit_time = kEpoch + Duration{transaction.commit.time},
+                     .commit_time = commit_time_,
                      .transaction_id = {id.data(), id.size()},
                      .origin = transaction.origin});
   }

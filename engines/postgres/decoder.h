@@ -28,9 +28,8 @@ class Decoder {
 
   [[nodiscard]] const Position& position() const { return position_; }
   [[nodiscard]] bool in_transaction() const { return open_.has_value(); }
-  [[nodiscard]] Timestamp last_commit_time() const {
-    return kEpoch + Duration{position_.last_commit.time};
-  }
+  // Of the transaction that the last message belonged to.
+  [[nodiscard]] Timestamp commit_time() const { return commit_time_; }
 
  private:
   struct Transaction {
@@ -56,6 +55,7 @@ class Decoder {
   const Connection& server_;
   CapturedTables& tables_;
   Position position_;
+  Timestamp commit_time_;
   std::optional<Transaction> open_;
   bool replaying_ = false;       // inside a transaction that the trail already has
   bool awaiting_proof_ = false;  // position_.last_commit has yet to come again

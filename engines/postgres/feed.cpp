@@ -2,12 +2,19 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+
+#include "common/base/descriptor.h"
+#include "common/base/stop.h"
 
 namespace trailspan::postgres {
 namespace {
 
 constexpr Duration kReportInterval = 500ms;
+constexpr Duration kShortestPause = 4ms;
+constexpr Duration kLongestPause = 100ms;
+constexpr std::int64_t kBytesPerPause = 3 * kMegabyte;  // Linux lets a sender buffer four
 
 // pgoutput's options, each as `layout` with its name and value. With protocol 1 the server sends
 // whole transactions only, and has already dropped what a savepoint rolled back.
@@ -50,7 +57,9 @@ std::optional<std::string_view> StreamFeed::next() {
     ByteReader in{*message, "a replication message"};
     const char kind = in.fixed<char>();
     if (kind == 'w') {
-      in.raw(3 * sizeof(std::uint64_t));  // two positions and a time
+      bytes_since_pause_ += std::ssize(*message);
+      in.raw(2 * sizeof(Lsn));
+      sent_at_ = kEpoch + Duration{in.fixed<std::int64_t>()};
       return in.rest();
     }
     if (kind != 'k') in.malformed("it is of an unknown kind");
@@ -66,7 +75,20 @@ std::optional<std::string_view> StreamFeed::next() {
                         "the server ended the stream"};
   }
   connection_.check_silence();
+  drained_ = true;
   return std::nullopt;
+}
+
+// A reader that keeps its socket empty makes each of the server's sends a packet and a wake-up,
+// which more than halves the server's speed. If we let the socket fill, the sends merge. So while
+// the changes are old anyway we pause, though not for so long that the server has to wait.
+void StreamFeed::pace(Duration age) {
+  if (!std::exchange(drained_, false)) return;
+  const Duration cycle = -time_until(std::exchange(last_pause_, now()));
+  const std::int64_t bytes = std::exchange(bytes_since_pause_, 0);
+  if (bytes == 0) return;
+  const Duration pause = std::min({age / 4, kLongestPause, cycle * kBytesPerPause / bytes});
+  if (pause >= kShortestPause) wait_readable(stop_descriptor(), pause);
 }
 
 void StreamFeed::confirm(Lsn lsn) {

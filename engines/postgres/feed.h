@@ -1,8 +1,9 @@
 // The two ways of getting pgoutput's messages out of a slot.
 //
-// The replication protocol has the least delay, but the server makes one send per message, which
-// bounds its speed. A query returns the same messages several times faster, once the server has
-// decoded them all. So we stream while we are caught up, and read in bulk while we are behind.
+// The replication protocol has the least delay, but the server makes a system call for each message
+// and each log record. A query returns the same messages for less work, but only once the server
+// has decoded them all, and each query decodes from the slot's restart point again. So we stream,
+// unless we are far enough behind for queries to pay.
 #pragma once
 
 #include <condition_variable>
@@ -35,6 +36,11 @@ class StreamFeed final : public Feed {
   std::optional<std::string_view> next() override;
   [[nodiscard]] int descriptor() const override { return descriptor_; }
 
+  // Call it before each run of next(), with how long the last message had waited on the server.
+  void pace(Duration age);
+
+  // When the server sent the last message, by its own clock.
+  [[nodiscard]] Timestamp sent_at() const { return sent_at_; }
   // Every commit before it has come out of next().
   [[nodiscard]] Lsn reached() const { return reached_; }
   // A server that is shutting down waits until we have confirmed all that it sent.
@@ -51,7 +57,11 @@ class StreamFeed final : public Feed {
   int descriptor_;
   Lsn confirmed_{};
   Lsn reached_{};
+  Timestamp sent_at_;
   bool server_is_waiting_ = false;
+  bool drained_ = false;
+  Instant last_pause_ = now();
+  std::int64_t bytes_since_pause_ = 0;
   bool closing_ = false;
   std::condition_variable closing_changed_;
   std::thread reporter_;

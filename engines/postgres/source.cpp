@@ -18,9 +18,9 @@ namespace {
 constexpr Duration kSlice = 50ms;
 constexpr int kMessagesPerClockCheck = 64;
 // In bytes of log.
-constexpr std::uint64_t kFarBehind = 8 * kMegabyte;
-constexpr std::uint64_t kSmallestBulk = 24 * kMegabyte;
-constexpr std::uint64_t kLargestBulk = 512 * kMegabyte;
+constexpr std::uint64_t kFarBehind = 256 * kMegabyte;
+constexpr std::uint64_t kBulkSize = 48 * kMegabyte;
+constexpr std::uint64_t kLongestRerun = 2 * kBulkSize;
 
 Position checked_start(Connection& control, const SourceOptions& options) {
   require_logical_decoding(control);
@@ -82,6 +82,7 @@ class PostgresSource final : public Source {
   }
 
   Flow read_stream(StreamFeed& stream, RecordSink& sink) {
+    stream.pace(age_of_stream());
     const Outcome outcome = decode_from(stream, now() + kSlice, sink);
     if (outcome == Outcome::wrong_encoding) stream_.reset();
     if (outcome != Outcome::drained) return Flow::more;
@@ -126,11 +127,16 @@ class PostgresSource final : public Source {
     bulk_connection_.reset();
   }
 
+  // How long the last message had been waiting on the server.
+  [[nodiscard]] Duration age_of_stream() const {
+    return stream_->sent_at() - decoder_.commit_time();
+  }
+
   bool has_fallen_behind() {
     const Lsn position = decoder_.position().lsn;
     // The first test spares a busy, caught-up extract the query.
     return !decoder_.in_transaction() && position >= stream_until_ && position == acknowledged_ &&
-           wall_clock() - decoder_.last_commit_time() > 500ms && lag_check_.due() &&
+           age_of_stream() > 1s && lag_check_.due() &&
            bytes_between(std::max(position, stream_->reached()), slot_.inspect(position).log_end) >
                kFarBehind;
   }
@@ -139,26 +145,27 @@ class PostgresSource final : public Source {
     slot_.await_release();
     const Lsn position = decoder_.position().lsn;
     Slot::State slot = slot_.inspect(position);
-    if (position < stream_until_ || bytes_between(position, slot.log_end) <= kFarBehind) {
-      close_bulk();
-      stream_.emplace(control_.address(), slot_.name(), tables_.encoding());
-      stream_->confirm(acknowledged_);
-      decoder_.restart(slot.confirmed);
-      return;
-    }
-    if (!bulk_connection_)
-      limit_bulk_reads(bulk_connection_.emplace(control_.address(), slot_.name()));
     if (acknowledged_ > slot.confirmed) {
       control_.execute("SELECT pg_replication_slot_advance($1, $2)",
                        {slot_.name(), to_text(acknowledged_)});
       slot = slot_.inspect(position);
     }
-    // Every call first decodes its way from the restart point again, so it must cover a like
-    // distance, or a long backlog would take quadratic time.
-    const std::uint64_t size =
-        std::clamp(bytes_between(slot.restart, position), kSmallestBulk, kLargestBulk);
-    bulk_.emplace(*bulk_connection_, slot_.name(), tables_.encoding(),
-                  std::min(position + size, slot.log_end));
+    // Each query first decodes its way from the restart point again. The server makes one only
+    // every 15 seconds, and none past an open transaction, so it may be too far back for queries.
+    if (bulk_connection_ && bytes_between(slot.restart, position) > kLongestRerun) {
+      stream_until_ = slot.log_end;
+    }
+    const std::uint64_t near = bulk_connection_ ? kBulkSize / 4 : kFarBehind;
+    if (position < stream_until_ || bytes_between(position, slot.log_end) <= near) {
+      close_bulk();
+      stream_.emplace(control_.address(), slot_.name(), tables_.encoding());
+      stream_->confirm(acknowledged_);
+    } else {
+      if (!bulk_connection_)
+        limit_bulk_reads(bulk_connection_.emplace(control_.address(), slot_.name()));
+      bulk_.emplace(*bulk_connection_, slot_.name(), tables_.encoding(),
+                    std::min(position + kBulkSize, slot.log_end));
+    }
     decoder_.restart(slot.confirmed);
   }
 

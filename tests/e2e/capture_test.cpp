@@ -6,12 +6,12 @@
 namespace trailspan::test {
 namespace {
 
-// Enough log to make extract read in bulk, more than once.
+// Enough log to make extract read in bulk, call after call. Each switch skips to a new 16 MB file,
+// and each checkpoint is a restart point.
 void write_backlog(Database& source) {
   for (int part = 0; part < 20; ++part) {
-    source.execute(
-        fmt::format("INSERT INTO t SELECT g, repeat('x', 900) FROM generate_series({}, {}) g",
-                    part * 3000, part * 3000 + 2999));
+    source.execute("INSERT INTO t SELECT g, repeat('x', 900) FROM generate_series(1, 500) g");
+    source.execute("SELECT pg_switch_wal(); CHECKPOINT");
   }
 }
 
@@ -192,9 +192,10 @@ TEST_CASE_METHOD(ScenarioWithOwnServers,
   pipeline.add();
   write_backlog(source);
   source.execute("INSERT INTO t SELECT g, repeat('y', 1500) FROM generate_series(1, 50000) g");
+  write_backlog(source);
   pipeline.start();
   CHECK(pipeline.difference({"t"}) == kEqual);
-  CHECK(occurrences(own_source.log(), "pg_logical_slot_peek_binary_changes") > 1);
+  CHECK(occurrences(own_source.log(), "pg_logical_slot_peek_binary_changes") > 5);
   CHECK(occurrences(home.report("ext"), "a bulk read failed") == (has_room ? 0 : 1));
   wait_until("it streams again",
              [&] { return !source.query("SELECT FROM pg_stat_replication").empty(); });
