@@ -19,8 +19,7 @@ Capture::Capture(const Command& command, const GroupName& extract)
     source_ = logged_in_source(command);
   }
   try {
-    params::Settings settings =
-        home::load_parameters(extract.text(), params::Role::extract).settings;
+    params::Settings settings = home::load_parameters(extract.text(), params::Role::extract);
     tables_ = std::move(settings.tables);
     const DatabaseAddress database = home::locate_database(settings.login);
     auto own = engine_for(database).open_setup(database);

@@ -65,8 +65,8 @@ void add_trail(Command& command, bool remote) {
 }
 
 void forget_checkpoint(const Group& replicat, const trail::Position& read) {
-  const auto file = home::load_parameters(replicat.name.text(), params::Role::replicat);
-  const DatabaseAddress database = home::locate_database(file.settings.login);
+  const auto settings = home::load_parameters(replicat.name.text(), params::Role::replicat);
+  const DatabaseAddress database = home::locate_database(settings.login);
   engine_for(database).open_target(database)->forget_checkpoint(replicat.name.text(), read.trail);
 }
 

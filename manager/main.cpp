@@ -22,8 +22,7 @@ int run_detached() {
 }
 
 int run(const Arguments& arguments) {
-  home::enter(arguments);
-  home::require();
+  home::enter(home::locate(arguments));
   if (arguments.contains("detached")) return run_detached();
   if (!arguments.contains("one-command")) run_manager(true, [] {});
   log::open({.component = "Command Interpreter", .event_log = home::event_log()});

@@ -31,27 +31,27 @@ Path find_ignoring_case(const Path& folder, const std::string& name) {
 
 }  // namespace
 
-void enter(const Arguments& arguments) {
+Path locate(const Arguments& arguments) {
   const char* folder = secure_getenv("TRAILSPAN_HOME");
   if (const auto given = arguments.find("home"); given != arguments.end()) {
     folder = given->second.back().c_str();
   }
-  if (folder == nullptr || *folder == '\0' || chdir(folder) == 0) return;
-  throw file_error("use the home", folder, errno);
+  return folder == nullptr || *folder == '\0' ? std::filesystem::current_path()
+                                              : std::filesystem::absolute(folder);
 }
 
-bool create(const Subfolder& folder) {
-  if (mkdir(std::string{folder.name}.c_str(), 0700) == 0) return true;
-  if (errno != EEXIST) throw file_error("create", folder.name, errno);
-  return false;
+bool create(const Path& home, const Subfolder& folder) {
+  std::error_code error;
+  const bool created = create_directories(home / folder.name, error);
+  if (error) throw file_error("create", home / folder.name, error.value());
+  return created;
 }
 
-void require() {
-  const std::string failed =
-      fmt::format("cannot use {} as a home", std::filesystem::current_path().string());
-  if (!std::filesystem::exists("dirprm")) {
+void enter(const Path& home) {
+  const std::string failed = fmt::format("cannot use {} as a home", home.string());
+  if (chdir(home.c_str()) != 0 || access("dirprm", F_OK) != 0) {
     throw Error{{.failed = failed,
-                 .cause = "it has no dirprm folder",
+                 .cause = errno == ENOENT ? "it has no dirprm folder" : system_message(errno),
                  .remedy = "Run CREATE SUBDIRS, or name the right folder with --home."}};
   }
   // Files that another user created here, even root, would lock the owner out.
@@ -61,7 +61,7 @@ void require() {
                  .cause = fmt::format("it belongs to user {}", status.st_uid),
                  .remedy = "Run this as that user."}};
   }
-  for (const Subfolder& folder : kSubfolders) create(folder);
+  for (const Subfolder& folder : kSubfolders) create(home, folder);
 }
 
 Path event_log() { return "ggserr.log"; }
@@ -78,7 +78,7 @@ Path parameter_file(std::string_view process) {
   return find_ignoring_case("dirprm", to_lower(process) + ".prm");
 }
 
-ParameterFile load_parameters(std::string_view process, params::Role role) {
+params::Settings load_parameters(std::string_view process, params::Role role) {
   const Path path = parameter_file(process);
   const auto text = read_file(path, kLargestParameterFile);
   if (!text) {
@@ -94,7 +94,7 @@ ParameterFile load_parameters(std::string_view process, params::Role role) {
                                        settings.group->text(), process),
                  .remedy = "Correct the name in its EXTRACT or REPLICAT line."}};
   }
-  return {path, *text, std::move(settings)};
+  return settings;
 }
 
 DatabaseAddress locate_database(const params::Login& login) {

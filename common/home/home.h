@@ -28,11 +28,12 @@ inline constexpr std::array<Subfolder, 5> kSubfolders{{{"dirprm", "Parameter fil
                                                        {"dirpcs", "Process status files"},
                                                        {"dirdat", "Trail files"}}};
 
-void enter(const Arguments& arguments);
+// Absolute. It need not exist.
+Path locate(const Arguments& arguments);
 // False if it was there already.
-bool create(const Subfolder& folder);
-// Throws unless this is a home, and this user's. Creates the subfolders that it lacks.
-void require();
+bool create(const Path& home, const Subfolder& folder);
+// Throws unless the folder is a home, and this user's. Creates the subfolders that it lacks.
+void enter(const Path& home);
 
 Path event_log();
 Path catalog_file();
@@ -43,13 +44,7 @@ Path request_socket(const trail::Name& trail);
 // The file's name may be in any letter case.
 Path parameter_file(std::string_view process);
 
-struct ParameterFile {
-  Path path{};
-  std::string text{};
-  params::Settings settings{};
-};
-
-ParameterFile load_parameters(std::string_view process, params::Role role);
+params::Settings load_parameters(std::string_view process, params::Role role);
 // Looks a short name up in GLOBALS.
 DatabaseAddress locate_database(const params::Login& login);
 

@@ -124,7 +124,7 @@ std::string Cursor::text(std::string_view what) {
 }
 
 std::string Cursor::secret(std::string_view what) {
-  secret_line_ = peek().line;
+  secrets_.push_back(peek());
   return text(what);
 }
 
@@ -184,7 +184,8 @@ Error Cursor::unexpected(std::string_view what) {
 }
 
 std::string Cursor::shown(const Token& token) const {
-  if (token.line == secret_line_) return "this word (quote a password that has blanks or symbols)";
+  if (!secrets_.empty() && token.line == secrets_.back().line)
+    return "this word (quote a password that has blanks or symbols)";
   return fmt::format("'{}'", without_passwords(token.text));
 }
 

@@ -62,6 +62,7 @@ class Cursor {
   mapping::NamePattern name_pattern(std::string_view what);
   mapping::TablePattern table_pattern();
 
+  [[nodiscard]] const std::vector<Token>& secrets() const { return secrets_; }
   [[nodiscard]] std::string place(const Token& token) const { return place_of(file_, token); }
   // About the token that was taken last.
   [[nodiscard]] Error error(Explanation explanation) const;
@@ -77,7 +78,7 @@ class Cursor {
   std::size_t next_ = 0;
   std::size_t previous_ = 0;
   bool spanning_ = false;
-  std::size_t secret_line_ = 0;  // what follows a password on its line may be part of it
+  std::vector<Token> secrets_;  // what follows one on its line may be part of it
   std::vector<std::string_view> tried_;
 };
 

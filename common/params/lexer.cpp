@@ -136,6 +136,15 @@ Error error_at(std::string_view file, const Token& token, Explanation explanatio
   return error;
 }
 
+std::vector<std::string> file_lines(std::string_view text) {
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  // Where lines end with a carriage return alone, a comment would swallow the rest of the file.
+  std::string lines{text};
+  if (text.find('\n') == std::string_view::npos) std::ranges::replace(lines, '\r', '\n');
+  const std::vector<std::string_view> views = split_lines(lines);
+  return {views.begin(), views.end()};
+}
+
 std::vector<Token> tokenize(std::string_view text, std::string_view file) {
   if (text.find('\0') != std::string_view::npos) {
     throw error_at(file, {},
@@ -143,15 +152,9 @@ std::vector<Token> tokenize(std::string_view text, std::string_view file) {
                     .cause = "it holds zero bytes, as UTF-16 does",
                     .remedy = "Save it as UTF-8."});
   }
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  // Where lines end with a carriage return alone, a comment would swallow the rest of the file.
-  std::string lines{text};
-  if (text.find('\n') == std::string_view::npos) std::ranges::replace(lines, '\r', '\n');
-
   std::vector<Token> tokens;
   std::size_t number = 0;
-  for (const std::string_view line : split_lines(lines))
-    LineLexer{line, ++number, file}.run(tokens);
+  for (const std::string& line : file_lines(text)) LineLexer{line, ++number, file}.run(tokens);
   tokens.push_back({.kind = TokenKind::end, .line = std::max<std::size_t>(number, 1)});
   return tokens;
 }

@@ -29,6 +29,9 @@ struct Token {
 std::string place_of(std::string_view file, const Token& token);
 Error error_at(std::string_view file, const Token& token, Explanation explanation);
 
+// Without a byte order mark, and whichever way the lines end.
+std::vector<std::string> file_lines(std::string_view text);
+
 // Drops comments and joins lines that end with `&`. The last token is always `end`.
 std::vector<Token> tokenize(std::string_view text, std::string_view file);
 

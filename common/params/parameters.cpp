@@ -55,9 +55,9 @@ void output_trail(Cursor& in, Settings& settings) {
 
 void set_environment(Cursor& in, Settings& settings) {
   const bool enclosed = in.accept("(");
-  std::string assignment = in.text("NAME = value");
+  std::string assignment = in.secret("NAME = value");  // it may well be PGPASSWORD
   // Blanks around the = make it one, two or three words.
-  if (assignment.find('=') == std::string::npos) assignment += in.text("= value");
+  if (assignment.find('=') == std::string::npos) assignment += in.secret("= value");
   const std::size_t equals = assignment.find('=');
   if (equals == 0 || equals == std::string::npos) {
     throw in.error(

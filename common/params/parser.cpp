@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "common/base/text.h"
 
@@ -55,6 +56,16 @@ void read_parameter(Cursor& in, Role role, Settings& settings) {
   throw explain_unknown(in, role);
 }
 
+std::vector<std::string> mask_secrets(std::string_view text, const std::vector<Token>& secrets) {
+  std::vector<std::string> lines = file_lines(text);
+  for (const Token& secret : std::views::reverse(secrets)) {
+    std::string& line = lines.at(secret.line - 1);
+    line = line.substr(0, secret.column - 1) + "***";
+  }
+  for (std::string& line : lines) line = without_passwords(line);
+  return lines;
+}
+
 // The line that the file lacks, by example; empty if it is complete.
 std::string_view missing_line(const Settings& settings, Role role) {
   if (role == Role::globals) return {};
@@ -94,6 +105,7 @@ Settings parse(std::string_view text, const std::string& file, Role role) {
                    {.failed = "RMTHOST is given, but EXTTRAIL names a trail in this home",
                     .remedy = "Write RMTTRAIL instead, or remove RMTHOST."});
   }
+  settings.shown = mask_secrets(text, in.secrets());
   return settings;
 }
 

@@ -74,6 +74,8 @@ struct Settings {
   // GLOBALS: URLs by upper-case name
   std::map<std::string, std::string> databases{};
 
+  // The file's lines, without its passwords.
+  std::vector<std::string> shown{};
   // About what was accepted and has no effect.
   std::vector<std::string> notices{};
 };

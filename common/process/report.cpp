@@ -21,26 +21,12 @@ void open_report(std::string_view process, std::string_view component, bool stan
 }
 
 params::Settings load_and_report(std::string_view process, params::Role role) {
-  home::ParameterFile file = home::load_parameters(process, role);
-  std::vector<std::string> secrets{file.settings.login.password};
-  for (const auto& [variable, value] : file.settings.environment) secrets.push_back(value);
-
-  log::report(fmt::format("Parameters in {}:", file.path.string()));
-  for (const std::string_view line : split_lines(file.text)) {
-    std::string shown = without_passwords(line);
-    // A password may stand on a line of its own, or be set through the environment.
-    const bool holds_values = to_upper(line).find("SETENV") != std::string::npos;
-    for (const std::string& secret : secrets) {
-      const std::size_t at = secret.empty() ? std::string::npos : shown.find(secret);
-      if (at != std::string::npos && (holds_values || trim(shown).find(secret) <= 1)) {
-        shown.replace(at, std::string::npos, "***");
-      }
-    }
-    log::report("  " + shown);
-  }
+  params::Settings settings = home::load_parameters(process, role);
+  log::report(fmt::format("Parameters in {}:", home::parameter_file(process).string()));
+  for (const std::string& line : settings.shown) log::report("  " + line);
   log::report("");
-  for (const std::string& notice : file.settings.notices) log::info(log::Event::parameter, notice);
-  return std::move(file.settings);
+  for (const std::string& notice : settings.notices) log::info(log::Event::parameter, notice);
+  return settings;
 }
 
 }  // namespace trailspan::process

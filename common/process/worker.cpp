@@ -89,8 +89,7 @@ int run_group(const Arguments& arguments, GroupKind kind, const Session& session
   mallopt(M_MMAP_THRESHOLD, 32 * kMegabyte);
   mallopt(M_TRIM_THRESHOLD, 64 * kMegabyte);
   // NOLINTEND(concurrency-mt-unsafe)
-  home::enter(arguments);
-  home::require();
+  home::enter(home::locate(arguments));
   const GroupName name{given->second.back()};
   const ProcessLock lock{name.text()};
   home::Catalog catalog;

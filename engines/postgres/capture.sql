@@ -7,6 +7,12 @@
 
 CREATE SCHEMA IF NOT EXISTS trailspan;
 
+-- One row. pg_dump may carry these tables to another database, where their OIDs and LSNs are void.
+CREATE TABLE trailspan.installation (
+  format int PRIMARY KEY,
+  system bigint NOT NULL,
+  database oid NOT NULL);
+
 -- Which tables to log. The owner is the slot that implied the row, or '' for ADD TRANDATA.
 CREATE TABLE trailspan.trandata (
   pattern text,
@@ -238,19 +244,21 @@ CREATE FUNCTION trailspan.touched_by_ddl(OUT rel oid, OUT cause text) RETURNS SE
 LANGUAGE sql AS $$
   WITH RECURSIVE commands AS (SELECT * FROM pg_event_trigger_ddl_commands()),
   named AS (
-    SELECT oid, relkind, command_tag IN ('CREATE TABLE', 'CREATE TABLE AS', 'SELECT INTO') AS created
-    FROM pg_class JOIN commands
-      ON classid = 'pg_class'::regclass AND objid = oid
-      OR command_tag = 'ALTER SCHEMA' AND objid = relnamespace
-    WHERE relkind IN ('r', 'p') AND relpersistence <> 't'),
+    SELECT objid AS oid, command_tag IN ('CREATE TABLE', 'CREATE TABLE AS', 'SELECT INTO') AS created
+    FROM commands WHERE object_type IN ('table', 'table column')
+    UNION
+    SELECT unnest(ARRAY(SELECT oid FROM pg_class WHERE relnamespace = objid AND relkind IN ('r', 'p'))),
+           false
+    FROM commands WHERE command_tag = 'ALTER SCHEMA'),
   family (oid) AS (
     SELECT oid FROM named
     UNION  -- a default partition's bounds change with its siblings
     SELECT partdefid FROM named JOIN pg_inherits ON inhrelid = named.oid
     JOIN pg_partitioned_table ON partrelid = inhparent WHERE partdefid <> 0
     UNION  -- a detached partition is no longer in the tree
-    SELECT relid FROM named JOIN trailspan.definitions
-      ON relkind = 'p' AND (definition::jsonb ->> 'root_id')::oid = trailspan.root_of(named.oid)
+    SELECT unnest(ARRAY(SELECT relid FROM trailspan.definitions
+                        WHERE (definition::jsonb ->> 'root_id')::oid = trailspan.root_of(named.oid)))
+    FROM named WHERE EXISTS (SELECT FROM pg_partitioned_table WHERE partrelid = named.oid OFFSET 0)
     UNION
     SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = family.oid)
   SELECT oid, CASE WHEN oid IN (SELECT oid FROM named WHERE created) THEN 'create' ELSE 'other' END
@@ -285,6 +293,14 @@ BEGIN
      OR NOT EXISTS (SELECT FROM pg_publication WHERE pubname = 'trailspan_tables') THEN
     RETURN;
   END IF;
+  -- Some applications make temporary tables all the time, and must not pay for that.
+  IF tg_event = 'sql_drop' THEN
+    PERFORM FROM pg_event_trigger_dropped_objects() WHERE NOT is_temporary;
+  ELSE
+    PERFORM FROM pg_event_trigger_ddl_commands() WHERE schema_name IS DISTINCT FROM 'pg_temp';
+  END IF;
+  IF NOT FOUND THEN RETURN; END IF;
+
   PERFORM set_config('trailspan.busy', 'on', true);
   IF tg_event = 'sql_drop' THEN
     OPEN touched FOR SELECT * FROM trailspan.touched_by_drop() t WHERE t.rel IS NOT NULL;
@@ -343,7 +359,18 @@ DECLARE
   generated text := CASE WHEN current_setting('server_version_num')::int >= 180000
                     THEN ', publish_generated_columns = stored' ELSE '' END;
   publication record;
+  here trailspan.installation := (
+    SELECT ROW(1, system_identifier, oid)::trailspan.installation
+    FROM pg_control_system(), pg_database WHERE datname = current_database());
 BEGIN
+  IF NOT EXISTS (SELECT FROM trailspan.installation i WHERE i = here) THEN
+    DELETE FROM trailspan.installation;
+    DELETE FROM trailspan.definitions;
+    DELETE FROM trailspan.identities;
+    DELETE FROM trailspan.trandata WHERE owner <> '';
+    INSERT INTO trailspan.installation SELECT here.*;
+  END IF;
+
   FOR publication IN
     SELECT *, EXISTS (SELECT FROM pg_publication WHERE pubname = name) AS found FROM (VALUES
       ('trailspan_tables', '', 'insert, update, delete, truncate'),
@@ -386,7 +413,7 @@ BEGIN
   DROP PUBLICATION IF EXISTS trailspan_tables, trailspan_new_tables;
   EXECUTE (SELECT 'DROP FUNCTION ' || string_agg(oid::regprocedure::text, ', ') FROM pg_proc
            WHERE pronamespace = 'trailspan'::regnamespace AND proname <> 'reject');
-  DROP TABLE trailspan.trandata, trailspan.identities, trailspan.definitions;
+  DROP TABLE trailspan.installation, trailspan.trandata, trailspan.identities, trailspan.definitions;
   IF to_regclass('trailspan.checkpoints') IS NULL THEN DROP SCHEMA trailspan; END IF;
 END
 $$;

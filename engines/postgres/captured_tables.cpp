@@ -13,6 +13,10 @@ bool is_definitions(const Relation& relation) {
   return relation.name.schema == mapping::kOwnSchema && relation.name.name == "definitions";
 }
 
+Oid owner(const Definition& definition, const TableName& captured_as) {
+  return captured_as == definition.root ? definition.root_id : definition.id;
+}
+
 // Empty unless the table has them all.
 ColumnList find_columns(const Table& table, const std::vector<std::string>& names) {
   ColumnList places;
@@ -53,7 +57,12 @@ std::optional<TableName> captured_name(const mapping::Rules& rules, const TableN
 CapturedTables::CapturedTables(mapping::Rules rules, Types& types,
                                std::vector<Definition> definitions)
     : rules_{std::move(rules)}, types_{types} {
-  for (Definition& definition : definitions) definitions_[definition.id] = std::move(definition);
+  for (Definition& definition : definitions) {
+    const auto name = captured_name(rules_, definition.name, definition.root);
+    if (name && (definition.captured || !owners_.contains(*name)))
+      owners_[*name] = owner(definition, *name);
+    definitions_[definition.id] = std::move(definition);
+  }
 }
 
 bool CapturedTables::announce(Relation relation) {
@@ -85,6 +94,10 @@ std::vector<Gap> CapturedTables::redefine(Definition definition) {
   }
 
   std::vector<Gap> gaps;
+  const Oid former = after ? std::exchange(owners_[*after], owner(definition, *after)) : 0;
+  if (!definition.has_rows && former != 0 && former != owners_[*after]) {
+    return {{*after, "it was replaced by a new table of the same name"}};
+  }
   if (!definition.has_rows || (before == after && !definition.entered)) return gaps;
   if (before && before != after && before == old.root && old.root_id != definition.root_id) {
     gaps.push_back(

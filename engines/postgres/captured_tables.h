@@ -73,6 +73,7 @@ class CapturedTables {
   Types& types_;
   Encoding encoding_ = Encoding::binary;
   std::map<Oid, Definition> definitions_;
+  std::map<TableName, Oid> owners_;  // the table that last had each captured name
   std::map<Oid, Relation> relations_;
   boost::unordered_flat_map<Oid, Layout> layouts_;
   std::set<Table> tables_;  // every version that was handed out, once

@@ -184,9 +184,8 @@ void Connection::check_silence() {
   if (!backend_.empty()) {
     try {
       Connection probe{address_, "trailspan probe"};
-      const std::string backend = backend_;
       probe.backend_.clear();
-      if (probe.execute(kIsWorking, {backend}).rows() > 0 || wait_readable(descriptor(), 2s)) {
+      if (probe.execute(kIsWorking, {backend_}).rows() > 0 || wait_readable(descriptor(), 2s)) {
         last_heard_ = now();
         return;
       }

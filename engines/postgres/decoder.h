@@ -27,6 +27,7 @@ class Decoder {
   void reach(Lsn lsn, RecordSink& sink);
 
   [[nodiscard]] const Position& position() const { return position_; }
+  [[nodiscard]] bool has_proved_history() const { return !awaiting_proof_; }
   [[nodiscard]] bool in_transaction() const { return open_.has_value(); }
   // Of the transaction that the last message belonged to.
   [[nodiscard]] Timestamp commit_time() const { return commit_time_; }

@@ -163,7 +163,7 @@ class PostgresSetup final : public SourceSetup {
     }
     if (connection_.execute("SELECT FROM pg_publication WHERE puballtables").rows() > 0) {
       print(
-          "WARNING: a publication FOR ALL TABLES now includes the three tables in the schema "
+          "WARNING: a publication FOR ALL TABLES now includes the tables in the schema "
           "trailspan. Create them on its subscribers too.");
     }
   }
@@ -220,6 +220,8 @@ class PostgresSetup final : public SourceSetup {
         connection_
             .execute(fmt::format("DELETE FROM trailspan.trandata WHERE {}", condition), {value})
             .affected();
+    if (forgotten == 0 && connection_.execute("SELECT FROM trailspan.trandata").rows() > 0)
+      return 0;
     connection_.execute("SELECT trailspan.prepare_schemas()");
     const Result rows = connection_.execute(
         "SELECT oid, oid::regclass FROM pg_class WHERE relkind = 'r' AND (trailspan.is_listed(oid) "

@@ -86,6 +86,10 @@ class PostgresSource final : public Source {
     const Outcome outcome = decode_from(stream, now() + kSlice, sink);
     if (outcome == Outcome::wrong_encoding) stream_.reset();
     if (outcome != Outcome::drained) return Flow::more;
+    // Even if nothing new ever comes, a server that shuts down waits to hear that we have it all.
+    if (acknowledged_ == Lsn{} && stream.reached() >= start_.lsn && decoder_.has_proved_history()) {
+      stream.confirm(acknowledged_ = start_.lsn);
+    }
     // Lets the slot advance over log that held nothing for us. Each step costs a sync of the trail.
     if (stream.reached() > decoder_.position().lsn &&
         (stream.take_server_is_waiting() || idle_progress_.due())) {
@@ -182,7 +186,7 @@ class PostgresSource final : public Source {
   std::optional<Connection> bulk_connection_;
   std::optional<BulkFeed> bulk_;
   Lsn stream_until_{};
-  Lsn acknowledged_{};  // zero until this session has moved on, which proves the log's history
+  Lsn acknowledged_{};  // zero until this session has proved the log's history
 
   Interval coverage_check_{10s};
   Interval pruning_{1h};

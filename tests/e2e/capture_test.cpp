@@ -92,6 +92,14 @@ TEST_CASE_METHOD(ScenarioWithOwnServers,
   own_source.start();
   source.execute("INSERT INTO t VALUES (1)");
   CHECK(pipeline.difference({"t"}) == kEqual);
+
+  // The same for an extract that has had nothing to confirm since it started.
+  home.command("STOP ext\nSTART ext");
+  wait_until("it streams", [&] {
+    return source.query("SELECT state FROM pg_stat_replication") == Rows{"streaming"};
+  });
+  own_source.stop();
+  own_source.start();
 }
 
 TEST_CASE_METHOD(ScenarioWithOwnServers, "a slot that a crash has put back repeats nothing") {

@@ -31,11 +31,15 @@ TEST_CASE("a script goes on after a failed command, and ends with status 1") {
                  Contains("\nMANAGER     STOPPED\n") && !Contains("Manager started"));
 }
 
-TEST_CASE("a folder that is no home is left as it is") {
+TEST_CASE("only CREATE SUBDIRS makes a folder a home") {
   const TemporaryFolder folder;
   const Outcome outcome = run({{program("ggsci"), "--home", folder.path(), "-c", "INFO ALL"}});
   CHECK_THAT(outcome.output, StartsWith("ERROR") && Contains("Run CREATE SUBDIRS"));
   CHECK(is_empty(folder.path()));
+
+  output_of({program("ggsci"), "--home", folder.path() / "new/home", "-c", "CREATE SUBDIRS", "-c",
+             "INFO ALL"});
+  CHECK(exists(folder.path() / "new/home/dirprm"));
 }
 
 TEST_CASE("the reference page has every command that HELP lists") {

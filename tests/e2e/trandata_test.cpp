@@ -168,6 +168,8 @@ TEST_CASE_METHOD(Partitioned, "rows that come or go without being logged stop re
       {"ALTER TABLE t DETACH PARTITION low CONCURRENTLY",
        "its partition public.low was detached or dropped"},
       {"DROP TABLE high", "its partition public.high was detached or dropped"},
+      {"DROP TABLE t; CREATE TABLE t (id int, note text)",
+       "it was replaced by a new table of the same name"},
       {"TRUNCATE low", "was truncated, and public.t has no such partition"},
       {"CREATE SCHEMA s; CREATE TABLE s.t AS TABLE t; DROP TABLE t; ALTER TABLE s.t SET SCHEMA "
        "public",
@@ -211,6 +213,29 @@ TEST_CASE_METHOD(Scenario, "an ordinary user can capture what a superuser has pr
   pipeline.start();
   source.execute("INSERT INTO t SELECT generate_series(1, 1000)");
   CHECK(pipeline.difference({"t"}) == kEqual);
+}
+
+TEST_CASE_METHOD(Scenario, "a full dump of a prepared source can be a target, and later a source") {
+  source.execute("CREATE TABLE keyless (n int); CREATE TABLE keyed (id int PRIMARY KEY)");
+  pipeline.add();
+  const TemporaryFolder folder;
+  output_of({postgres_program("pg_dump"), "-f", folder.path() / "dump", source.url()});
+  output_of(
+      {postgres_program("psql"), "-vON_ERROR_STOP=1", "-f", folder.path() / "dump", target.url()});
+  // As if the OID of a source's table had gone to another table here.
+  target.execute(R"(UPDATE trailspan.definitions SET relid = 'keyed'::regclass, since = '0/1',
+    definition = definition::jsonb || jsonb_build_object('id', 'keyed'::regclass::oid::int8, 'root_id', 1)
+    WHERE definition LIKE '%keyless%')");
+  pipeline.start();
+  source.execute("INSERT INTO keyless VALUES (1); UPDATE keyless SET n = 2");
+  CHECK(pipeline.difference({"keyless"}) == kEqual);
+  pipeline.stop();
+
+  Pipeline back{target, source};
+  back.start();
+  CHECK(target.value("SELECT count(*) FROM trailspan.definitions") == "2");
+  target.execute("INSERT INTO keyed VALUES (1); UPDATE keyless SET n = 3");
+  CHECK(back.difference({"keyed", "keyless"}) == kEqual);
 }
 
 TEST_CASE_METHOD(Scenario, "removing a pipeline leaves nothing on the source") {

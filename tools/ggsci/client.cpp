@@ -44,7 +44,6 @@ void print_error(std::ostream& out, const std::exception& failure) {
 }
 
 bool Client::send(const std::string& text) {
-  home::require();
   std::optional<process::Process> helper;
   net::Channel channel = [&] {
     if (auto socket = connect_to_manager()) {
@@ -73,7 +72,6 @@ bool Client::send(const std::string& text) {
 }
 
 void Client::start_manager() {
-  home::require();
   if (connect_to_manager()) {
     out_ << "Manager is already running.\n";
     return;
@@ -85,7 +83,6 @@ void Client::start_manager() {
 }
 
 void Client::stop_manager() {
-  home::require();
   const auto id = process::ProcessLock::holder(home::kManager);
   const auto manager = id ? process::Process::find(*id) : std::nullopt;
   if (!manager) {

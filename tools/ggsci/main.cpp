@@ -7,8 +7,7 @@ namespace trailspan::ggsci {
 namespace {
 
 int run(const Arguments& arguments) {
-  home::enter(arguments);
-  Session session{std::cin, std::cout};
+  Session session{home::locate(arguments), std::cin, std::cout};
   if (const auto commands = arguments.find("command"); commands == arguments.end()) {
     session.converse();
   } else {

@@ -43,9 +43,14 @@ bool Session::run(const std::string& line) {
     if (in.accept_phrase("CREATE SUBDIRS")) {
       in.expect_end();
       create_subfolders();
-    } else if (in.accept_phrase("START MANAGER") || in.accept_phrase("START MGR")) {
+      return true;
+    }
+    home::enter(home_);
+    if (in.accept_phrase("START MANAGER") || in.accept_phrase("START MGR")) {
       in.expect_end();
       client_.start_manager();
+    } else if (in.accept_phrase("STOP MANAGER!") || in.accept_phrase("STOP MGR!")) {
+      client_.stop_manager();
     } else if (in.accept_phrase("STOP MANAGER") || in.accept_phrase("STOP MGR")) {
       const bool forced = in.accept("!");
       in.expect_end();
@@ -67,11 +72,10 @@ bool Session::run(const std::string& line) {
 }
 
 void Session::create_subfolders() {
-  out_ << fmt::format("Creating subdirectories under {}\n\n",
-                      printable(std::filesystem::current_path().string()));
+  out_ << fmt::format("Creating subdirectories under {}\n\n", printable(home_.string()));
   for (const home::Subfolder& folder : home::kSubfolders) {
     out_ << fmt::format("{:<24}{}: {}\n", folder.purpose, folder.name,
-                        home::create(folder) ? "created" : "already exists");
+                        home::create(home_, folder) ? "created" : "already exists");
   }
 }
 

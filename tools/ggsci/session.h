@@ -5,13 +5,15 @@
 #include <ostream>
 #include <string>
 
+#include "common/base/files.h"
 #include "tools/ggsci/client.h"
 
 namespace trailspan::ggsci {
 
 class Session {
  public:
-  Session(std::istream& in, std::ostream& out) : in_{in}, out_{out}, client_{out} {}
+  Session(Path home, std::istream& in, std::ostream& out)
+      : home_{std::move(home)}, in_{in}, out_{out}, client_{out} {}
 
   // Prompts for commands until EXIT or the end of the input.
   void converse();
@@ -23,6 +25,7 @@ class Session {
   void create_subfolders();
   bool confirm(std::string_view question);
 
+  Path home_;
   std::istream& in_;
   std::ostream& out_;
   Client client_;
