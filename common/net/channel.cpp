@@ -44,7 +44,7 @@ class Channel::Stream {
   }
 
   void start_tls(const Identity& identity, asio::ssl::stream_base::handshake_type side) {
-    socket.set_option(asio::ip::tcp::no_delay{true}, failure_);
+    failure_ = socket.set_option(asio::ip::tcp::no_delay{true}, failure_);
     asio::ssl::context context{asio::ssl::context::tls};
     identity.configure(context.native_handle());
     tls.emplace(socket, context).async_handshake(side, finish());

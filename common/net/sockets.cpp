@@ -40,8 +40,7 @@ int listen_on(std::uint16_t port) {
   asio::io_context io;
   tcp::acceptor acceptor{io};
   boost::system::error_code without_ipv6;
-  acceptor.open(tcp::v6(), without_ipv6);
-  if (without_ipv6) {
+  if (acceptor.open(tcp::v6(), without_ipv6)) {
     acceptor.open(tcp::v4());
   } else {
     acceptor.set_option(asio::ip::v6_only{false});

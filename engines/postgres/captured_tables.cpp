@@ -81,7 +81,7 @@ bool CapturedTables::announce(Relation relation) {
   return true;
 }
 
-std::vector<Gap> CapturedTables::redefine(Definition definition) {
+std::vector<Gap> CapturedTables::redefine(const Definition& definition) {
   const Definition old = std::exchange(definitions_[definition.id], definition);
   layouts_.erase(definition.id);
   const std::optional<TableName> before = name_for(old);

@@ -57,7 +57,7 @@ class CapturedTables {
   // and the server must be asked again.
   [[nodiscard]] bool announce(Relation relation);
   // Returns what changed without row events.
-  std::vector<Gap> redefine(Definition definition);
+  std::vector<Gap> redefine(const Definition& definition);
 
   const Layout& layout(Oid relation);
   [[nodiscard]] std::vector<Truncate> truncates(std::span<const Oid> relations) const;

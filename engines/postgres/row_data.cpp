@@ -73,7 +73,7 @@ std::string encode_copy_data(const CopyStatement& copy, const RowSet& set) {
     return data;
   }
   ByteWriter out{data};
-  out.raw({"PGCOPY\n\377\r\n", 11}).fixed<std::int64_t>(0);  // no flags, and no extension
+  out.raw("PGCOPY\n\377\r\n").fixed('\0').fixed<std::int64_t>(0);  // no flags, and no extension
   for (const RowChange& row : set.rows) {
     out.fixed(static_cast<std::int16_t>(copy.columns.size()));
     for (const auto& [column, prefix] : copy.columns) put_binary(out, row.after[column], prefix);

@@ -144,7 +144,7 @@ std::string StatementBuilder::input(const ColumnList& key, const ColumnList& wri
                       quote_text(attribute(column).name)));
     }
   }
-  const std::string rows = fmt::format("(SELECT {}) AS v", join(arrays, ", "));
+  std::string rows = fmt::format("(SELECT {}) AS v", join(arrays, ", "));
   if (checks.empty()) return rows;
   return fmt::format("(SELECT * FROM {} WHERE {}) AS v", rows, join(checks, " AND "));
 }

@@ -32,7 +32,7 @@ class Home {
 
   // RUNNING, STOPPED or ABENDED, from INFO ALL.
   [[nodiscard]] std::string state(const std::string& group) const;
-  void await_state(const std::string& group, const std::string& state) const;
+  void await_state(const std::string& group, const std::string& wanted) const;
   // Waits for the group to abend, and returns what INFO then says.
   std::string await_abend(const std::string& group) const;
   // Zero if it is not running. The manager is MGR.
