@@ -269,15 +269,12 @@ CREATE FUNCTION trailspan.touched_by_drop(OUT rel oid, OUT cause text) RETURNS S
 LANGUAGE sql AS $$
   WITH dropped AS (SELECT * FROM pg_event_trigger_dropped_objects() WHERE NOT is_temporary)
   SELECT objid, 'other' FROM dropped WHERE object_type IN ('table', 'table column')
-  UNION  -- a cascade may have taken any table's key
-  SELECT c.oid, 'other' FROM pg_publication p
-  JOIN pg_publication_rel ON prpubid = p.oid JOIN pg_class c ON c.oid = prrelid
-  WHERE EXISTS (SELECT FROM dropped WHERE object_type IN ('index', 'table constraint'))
-    AND pubname = 'trailspan_tables' AND relreplident <> 'f'
-    AND NOT trailspan.has_key(c.oid, relreplident)
-  UNION  -- somebody took a table out of our publication
-  SELECT to_regclass(format('%I.%I', address_names[1], address_names[2])), 'unlisted' FROM dropped
-  WHERE object_type = 'publication relation' AND address_args[1] = 'trailspan_tables'
+  UNION  -- a cascade may have taken a key, or somebody a table out of our publication
+  SELECT to_regclass(format('%I.%I', address_names[1], address_names[2])),
+         CASE object_type WHEN 'table constraint' THEN 'other' ELSE 'unlisted' END
+  FROM dropped
+  WHERE object_type = 'table constraint'
+     OR object_type = 'publication relation' AND address_args[1] = 'trailspan_tables'
 $$;
 
 -- Never fails the application's statement. A table that it cannot prepare is taken out of the

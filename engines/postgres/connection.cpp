@@ -74,6 +74,15 @@ Result Connection::execute(const std::string& sql, const std::vector<std::string
   return checked(last_result());
 }
 
+Result Connection::execute_often(const std::string& sql,
+                                 const std::vector<std::string>& parameters) {
+  const std::string name = fmt::format("q{:x}", checksum(sql));
+  if (!prepared_.contains(name)) prepare(name, sql);
+  prepared_.insert(name);
+  queue_prepared(name, parameters, Format::text);
+  return checked(std::move(run_queue().back()));
+}
+
 void Connection::prepare(const std::string& name, const std::string& sql) {
   check(PQsendPrepare(raw_.get(), name.c_str(), sql.c_str(), 0, nullptr));
   std::ignore = checked(last_result());

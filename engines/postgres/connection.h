@@ -7,6 +7,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -28,6 +29,8 @@ class Connection {
 
   // Each throws DatabaseError if the server refuses. Without parameters `sql` may be a script.
   Result execute(const std::string& sql, const std::vector<std::string>& parameters = {});
+  // The same, planned only once.
+  Result execute_often(const std::string& sql, const std::vector<std::string>& parameters);
   void prepare(const std::string& name, const std::string& sql);
 
   // A pipeline: queued statements run in order until one fails, for one round trip in all.
@@ -77,6 +80,7 @@ class Connection {
   std::string name_;
   std::string backend_;  // its process id
   Instant last_heard_ = now();
+  std::set<std::string> prepared_;  // by execute_often()
   std::size_t queued_ = 0;
   Copy copy_ = Copy::none;
   int taken_ = 0;  // bytes of the copy since the last read from the socket

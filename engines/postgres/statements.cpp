@@ -59,10 +59,6 @@ StatementBuilder::StatementBuilder(const Route& route, TableDetails table)
   }
 }
 
-std::string StatementBuilder::guard() const {
-  return fmt::format("SELECT * FROM {} WHERE false", table_.only);
-}
-
 Statement StatementBuilder::build(const Shape& shape) const {
   const auto new_value = [&](std::size_t column) { return value(kNew, column); };
   if (shape.operation == Operation::insert) {

@@ -38,8 +38,6 @@ class StatementBuilder {
   StatementBuilder(const Route& route, TableDetails table);
 
   [[nodiscard]] Statement build(const Shape& shape) const;
-  // Once prepared, it fails if the table's columns have changed since; and it locks them.
-  [[nodiscard]] std::string guard() const;
 
  private:
   struct Parts;

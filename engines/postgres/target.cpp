@@ -7,6 +7,7 @@
 
 #include "engines/postgres/checkpoint.h"
 #include "engines/postgres/row_data.h"
+#include "engines/postgres/statement_cache.h"
 
 namespace trailspan::postgres {
 namespace {
@@ -14,7 +15,6 @@ namespace {
 // COPY is the fastest way in, but it cannot share a round trip.
 constexpr std::size_t kFewestRowsToCopy = 200;
 constexpr std::size_t kMostStatementsInFlight = 1000;
-constexpr std::size_t kMostPreparedStatements = 5000;
 
 // The right plan follows from the kind of key, whatever the table's statistics say.
 std::string planner_settings(KeyKind kind) {
@@ -54,22 +54,28 @@ class PostgresTarget final : public Target {
     checkpoint_.forget(group, trail);
   }
 
+  // No index serves a search in any letter case, so all names are read at once.
   std::vector<TableName> find_tables(const TableName& name) override {
-    const Result rows = connection_.execute(
-        "SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace "
-        R"(WHERE relkind IN ('r', 'p') AND lower(nspname) = lower($1 COLLATE "C") )"
-        R"(AND lower(relname) = lower($2 COLLATE "C"))",
-        {name.schema, name.name});
-    std::vector<TableName> names;
-    names.reserve(static_cast<std::size_t>(rows.rows()));
-    for (int row = 0; row < rows.rows(); ++row)
-      names.push_back({rows.text(row, 0), rows.text(row, 1)});
-    return names;
+    const auto folded = [](const TableName& each) {
+      return TableName{to_lower(each.schema), to_lower(each.name)};
+    };
+    if (!names_.contains(folded(name))) {
+      names_.clear();
+      const Result rows = connection_.execute(
+          "SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace "
+          "WHERE relkind IN ('r', 'p')");
+      for (int row = 0; row < rows.rows(); ++row) {
+        const TableName found{rows.text(row, 0), rows.text(row, 1)};
+        names_[folded(found)].push_back(found);
+      }
+    }
+    const auto found = names_.find(folded(name));
+    return found == names_.end() ? std::vector<TableName>{} : found->second;
   }
 
   TargetTable describe(const TableName& table) override {
-    TableDetails details = describe_table(connection_, types_, table);
-    TargetTable described{.unique_keys = std::move(details.unique_keys), .reacts = details.reacts};
+    const TableDetails& details = statements_.describe(table);
+    TargetTable described{.unique_keys = details.unique_keys, .reacts = details.reacts};
     for (const auto& each : details.attributes)
       described.columns.push_back({each.name, each.generated});
     return described;
@@ -81,10 +87,10 @@ class PostgresTarget final : public Target {
 
   std::optional<Rejection> apply(std::span<const RowSet> sets) override {
     // Nothing can be prepared while statements are in flight.
-    if (prepared_ > kMostPreparedStatements) forget_statements();
+    statements_.forget_if_too_many();
     std::vector<const Prepared*> statements;
     statements.reserve(sets.size());
-    for (const RowSet& set : sets) statements.push_back(&prepare(set));
+    for (const RowSet& set : sets) statements.push_back(&statements_.find(set));
 
     begin();
     if (std::exchange(has_savepoint_, true)) queue("RELEASE before_sets");
@@ -109,7 +115,7 @@ class PostgresTarget final : public Target {
   void truncate(std::span<const Truncate> tables) override {
     std::vector<std::string> names;
     for (const auto& [table, partition] : tables) {
-      names.push_back(partition.empty() ? describe_table(connection_, types_, table).only
+      names.push_back(partition.empty() ? only_itself(connection_, table)
                                         : find_partition(connection_, table, partition).value());
     }
     begin();
@@ -137,20 +143,7 @@ class PostgresTarget final : public Target {
   }
 
  private:
-  struct Binding;
-
-  struct Prepared {
-    Binding* binding;
-    Statement statement;
-    std::string name;
-  };
-
-  struct Binding {
-    StatementBuilder builder;
-    std::string guard;
-    std::uint64_t guarded_in = 0;
-    std::map<Shape, Prepared> statements{};
-  };
+  using Prepared = StatementCache::Prepared;
 
   // What the result of a queued statement is checked for.
   struct Awaited {
@@ -161,47 +154,10 @@ class PostgresTarget final : public Target {
     bool counts_itself = false;
   };
 
-  std::string prepare(const std::string& sql, const Route& route) {
-    std::string name = fmt::format("s{}", prepared_);
-    try {
-      connection_.prepare(name, sql);
-    } catch (Error& error) {
-      error.add_context(fmt::format("table {}", route.target.text()));
-      throw;
-    }
-    ++prepared_;
-    return name;
-  }
-
-  const Prepared& prepare(const RowSet& set) {
-    const Route& route = *set.route;
-    auto bound = bindings_.find(&route);
-    if (bound == bindings_.end()) {
-      StatementBuilder builder{route, describe_table(connection_, types_, route.target)};
-      std::string guard = prepare(builder.guard(), route);
-      bound = bindings_.emplace(&route, Binding{std::move(builder), std::move(guard)}).first;
-    }
-    Binding& binding = bound->second;
-    if (const auto known = binding.statements.find(set.shape); known != binding.statements.end()) {
-      return known->second;
-    }
-    Statement statement = binding.builder.build(set.shape);
-    std::string name = prepare(statement.sql, route);
-    return binding.statements
-        .emplace(set.shape, Prepared{&binding, std::move(statement), std::move(name)})
-        .first->second;
-  }
-
-  void forget_statements() {
-    while (prepared_ > 0) queue(fmt::format("DEALLOCATE s{}", --prepared_));
-    collect();
-    bindings_.clear();
-  }
-
   std::optional<Rejection> send(const Prepared& prepared, const RowSet& set, std::size_t index) {
     const Statement& statement = prepared.statement;
-    if (std::exchange(prepared.binding->guarded_in, stage_) != stage_) {
-      connection_.queue_prepared(prepared.binding->guard, {}, Format::text);
+    if (std::exchange(prepared.guard->last_run, stage_) != stage_) {
+      connection_.queue_prepared(prepared.guard->name, {}, Format::text);
       awaited_.push_back({Awaited::Kind::guard, &set, index});
     }
     const Awaited awaited{Awaited::Kind::rows, &set, index, statement.counts_itself};
@@ -269,11 +225,10 @@ class PostgresTarget final : public Target {
   }
 
   Connection connection_;
-  Types types_{connection_};
+  StatementCache statements_{connection_};
   CheckpointRow checkpoint_{connection_};
 
-  std::map<const Route*, Binding> bindings_;
-  std::size_t prepared_ = 0;
+  std::map<TableName, std::vector<TableName>> names_;  // by their lower case
   std::vector<Awaited> awaited_;
 
   bool in_transaction_ = false;

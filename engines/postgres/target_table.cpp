@@ -6,12 +6,10 @@ namespace trailspan::postgres {
 namespace {
 
 // In the replica role, only triggers and rules that are enabled Always or for Replicas fire.
-constexpr const char* kTable = R"(
+constexpr const char* kReacts = R"(
   WITH family AS (SELECT $1::regclass AS id UNION SELECT relid FROM pg_partition_tree($1::regclass))
-  SELECT relkind = 'p',
-         EXISTS (SELECT FROM pg_trigger JOIN family ON id = tgrelid WHERE tgenabled IN ('A', 'R')) OR
-         EXISTS (SELECT FROM pg_rewrite JOIN family ON id = ev_class WHERE ev_enabled IN ('A', 'R'))
-  FROM pg_class WHERE oid = $1::regclass)";
+  SELECT EXISTS (SELECT FROM pg_trigger JOIN family ON id = tgrelid WHERE tgenabled IN ('A', 'R')) OR
+         EXISTS (SELECT FROM pg_rewrite JOIN family ON id = ev_class WHERE ev_enabled IN ('A', 'R')))";
 
 constexpr const char* kAttributes = R"(
   SELECT attname, atttypid, atttypmod, attgenerated <> '', attidentity = 'a' FROM pg_attribute
@@ -42,13 +40,18 @@ std::string quote_table(const TableName& table) {
   return quote_name(table.schema) + "." + quote_name(table.name);
 }
 
-TableDetails describe_table(Connection& connection, Types& types, const TableName& table) {
-  TableDetails details{.name = quote_table(table)};
-  const Result kind = connection.execute(kTable, {details.name});
-  details.only = (kind.flag(0, 0) ? "" : "ONLY ") + details.name;
-  details.reacts = kind.flag(0, 1);
+std::string only_itself(Connection& connection, const TableName& table) {
+  const std::string name = quote_table(table);
+  const Result partitioned = connection.execute_often(
+      "SELECT FROM pg_partitioned_table WHERE partrelid = $1::regclass", {name});
+  return (partitioned.rows() > 0 ? "" : "ONLY ") + name;
+}
 
-  const Result columns = connection.execute(kAttributes, {details.name});
+TableDetails describe_table(Connection& connection, Types& types, const TableName& table) {
+  TableDetails details{.name = quote_table(table), .only = only_itself(connection, table)};
+  details.reacts = connection.execute_often(kReacts, {details.name}).flag();
+
+  const Result columns = connection.execute_often(kAttributes, {details.name});
   for (int row = 0; row < columns.rows(); ++row) {
     details.attributes.push_back(
         {.name = columns.text(row, 0),
@@ -58,7 +61,7 @@ TableDetails describe_table(Connection& connection, Types& types, const TableNam
          .always_identity = columns.flag(row, 4)});
   }
 
-  const Result keys = connection.execute(kUniqueKeys, {details.name});
+  const Result keys = connection.execute_often(kUniqueKeys, {details.name});
   for (int row = 0; row < keys.rows(); ++row) {
     if (row == 0 || keys.text(row, 0) != keys.text(row - 1, 0)) details.unique_keys.emplace_back();
     const auto column =

@@ -18,14 +18,16 @@ struct TableDetails {
   };
 
   std::string name{};  // quoted
-  // For UPDATE, DELETE and TRUNCATE. A child table's rows come as changes of the child.
-  std::string only{};
+  std::string only{};  // see only_itself()
   std::vector<Attribute> attributes{};
   std::vector<ColumnList> unique_keys{};
   bool reacts = false;
 };
 
 std::string quote_table(const TableName& table);
+// For UPDATE, DELETE and TRUNCATE: with its partitions, but without tables that inherit from it,
+// whose rows come as changes of their own.
+std::string only_itself(Connection& connection, const TableName& table);
 TableDetails describe_table(Connection& connection, Types& types, const TableName& table);
 
 // The partition of `table` that holds just the rows meeting a source's partition condition, as a

@@ -160,6 +160,38 @@ double measure_backlog(Servers& servers, const Workload& workload) {
   return ours / theirs;
 }
 
+// What the two servers need for the insert workload with nothing between them: one decodes it all
+// in one call while the other, without waiting for that, loads the same rows with one COPY.
+void measure_ceiling(Servers& servers) {
+  const Workload& workload = *std::ranges::find(workloads(), "insert", &Workload::name);
+  PostgresPair databases{servers.source, servers.target};
+  workload.prepare(databases.source);
+  workload.prepare(databases.target);
+  databases.source.execute("CREATE PUBLICATION native FOR TABLE events");
+  databases.source.execute("SELECT pg_create_logical_replication_slot('ceiling', 'pgoutput')");
+  workload.write_backlog(databases.source);
+  databases.source.execute("VACUUM ANALYZE");
+  const std::string file = (servers.source.data() / "events").string();
+  databases.source.execute(fmt::format("COPY events TO '{}' (FORMAT binary)", file));
+
+  std::vector<double> rates;
+  for (int round = 0; round < kRounds; ++round) {
+    databases.target.execute("TRUNCATE events; CHECKPOINT; SET synchronous_commit = off");
+    const Instant began = now();
+    std::jthread decoding{[&] {
+      databases.source.execute(
+          "COPY (SELECT data FROM pg_logical_slot_peek_binary_changes('ceiling', NULL, NULL, "
+          "'proto_version', '1', 'publication_names', 'native', 'binary', 'true')) "
+          "TO '/dev/null' (FORMAT binary)");
+    }};
+    databases.target.execute(fmt::format("COPY events FROM '{}' (FORMAT binary)", file));
+    decoding.join();
+    rates.push_back(static_cast<double>(workload.changes) / 1000 / seconds(now() - began));
+  }
+  fmt::print("ceiling for insert, the two servers alone {:.0f} ({:.0f})   thousand changes/s\n",
+             percentile(rates, 0.5), fmt::join(rates, " "));
+}
+
 // From a commit on the source until a query on the target sees it, while pgbench writes too.
 void measure_delay(Servers& servers) {
   const std::array names{"Trailspan", "subscription"};
@@ -213,7 +245,7 @@ void measure_memory(Servers& servers) {
 }
 
 void measure(const std::set<std::string>& chosen) {
-  std::set<std::string> known{"delay", "memory"};
+  std::set<std::string> known{"ceiling", "delay", "memory"};
   for (const Workload& workload : workloads()) known.insert(workload.name);
   if (!std::ranges::includes(known, chosen)) {
     throw std::runtime_error{fmt::format("choose among: {}", fmt::join(known, " "))};
@@ -232,6 +264,7 @@ void measure(const std::set<std::string>& chosen) {
     fmt::print("mean    {:>5.2f}x   (geometric)\n",
                std::pow(product, 1 / static_cast<double>(ratios.size())));
   }
+  if (wanted.contains("ceiling")) measure_ceiling(servers);
   if (wanted.contains("delay")) measure_delay(servers);
   if (wanted.contains("memory")) measure_memory(servers);
 }

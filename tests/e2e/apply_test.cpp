@@ -216,6 +216,25 @@ TEST_CASE_METHOD(Scenario, "GROUPTRANSOPS sets how many source transactions shar
   CHECK(target.value("SELECT count(*), count(DISTINCT applied_in) FROM t") == "20|" + commits);
 }
 
+TEST_CASE_METHOD(
+    Scenario, "rows that each need a statement of their own outlast the clearing of statements") {
+  // Twelve large values make 4096 combinations of the ones that an update leaves unsent.
+  std::string columns;
+  std::string assignments;
+  for (int i = 0; i < 12; ++i) {
+    columns += fmt::format(
+        ", ADD c{0} text DEFAULT repeat('x', 2100), ALTER c{0} SET STORAGE EXTERNAL", i);
+    assignments += fmt::format(", c{0} = CASE (id >> {0}) % 2 WHEN 0 THEN c{0} ELSE 'new' END", i);
+  }
+  pipeline.on_both("CREATE TABLE t (id int PRIMARY KEY); ALTER TABLE t ADD n int" + columns +
+                   "; INSERT INTO t (id) SELECT generate_series(1, 2500)");
+  pipeline.start();
+  for (const char* n : {"1", "2"}) {
+    source.execute(fmt::format("UPDATE t SET n = {}{}", n, assignments));
+    CHECK(pipeline.difference({"(SELECT md5(t::text) FROM t) AS t"}) == kEqual);
+  }
+}
+
 TEST_CASE_METHOD(Scenario, "KEYCOLS on a column whose old value is not logged is refused") {
   pipeline.on_both("CREATE TABLE t (id int PRIMARY KEY, code int)");
   pipeline.options().maps = "MAP public.t, TARGET public.t, KEYCOLS (code);";
