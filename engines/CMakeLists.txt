@@ -1,4 +1,4 @@
-trailspan_library(engines/api ts::common_mapping ts::common_trail)
+trailspan_library(engines/api ts::common_home)
 
 # The SQL that a source needs is kept as SQL, and compiled in as a string.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS postgres/capture.sql)
@@ -8,4 +8,6 @@ trailspan_library(engines/postgres ts::engines_api Boost::json PkgConfig::libpq)
 target_include_directories(engines_postgres_library
   PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
-trailspan_library(engines ts::engines_postgres)
+trailspan_library(engines/sqlite ts::engines_api)
+
+trailspan_library(engines ts::engines_postgres ts::engines_sqlite)

@@ -4,12 +4,14 @@
 
 #include "common/base/error.h"
 #include "engines/postgres/engine.h"
+#include "engines/sqlite/engine.h"
 
 namespace trailspan {
 
 const Engine& engine_for(const DatabaseAddress& address) {
   static const std::vector<const Engine*> kEngines{
       &postgres::engine(),
+      &sqlite::engine(),
   };
   const std::string scheme = to_lower(address.url.substr(0, address.url.find(':')));
   std::vector<std::string> known;

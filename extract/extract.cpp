@@ -21,10 +21,7 @@ void run_extract(const process::Worker& worker) {
 
   while (!stop_requested()) {
     const Source::Flow flow = source->read(output);
-    if (output.has_unsynced_commit()) {
-      source->prepare();
-      source->acknowledge(output.sync());
-    }
+    if (output.has_unsynced_commit()) source->acknowledge(output.sync());
     for (const UpstreamRequest& request : outlet->take_requests()) source->serve(request);
     if (flow == Source::Flow::idle) worker.idle(source->descriptor(), outlet->descriptor());
   }

@@ -17,7 +17,7 @@ class Capture {
   void register_on_source();
   // False if it was not registered.
   bool unregister() { return source_->unregister_capture(name_); }
-  SourcePosition position_now() { return source_->position_now(); }
+  SourcePosition position_now() { return source_->position_now(name_); }
 
  private:
   const Command& command_;

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "common/base/text.h"
+#include "common/model/value_text.h"
 #include "replicat/planner.h"
 
 namespace trailspan::replicat {

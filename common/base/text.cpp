@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <iomanip>
 #include <numeric>
+#include <sstream>
 
 namespace trailspan {
 namespace {
@@ -109,6 +111,12 @@ std::optional<std::string_view> closest_word(std::string_view word,
     }
   }
   return best;
+}
+
+std::string quote_name(std::string_view name) {
+  std::ostringstream out;
+  out << std::quoted(name, '"', '"');
+  return out.str();
 }
 
 std::string printable(std::string_view text) {

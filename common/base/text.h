@@ -26,6 +26,9 @@ bool has_wildcard(std::string_view pattern);
 std::optional<std::string_view> closest_word(std::string_view word,
                                              std::span<const std::string_view> candidates);
 
+// In double quotes, as SQL and parameter files both write an exact name.
+std::string quote_name(std::string_view name);
+
 // Escapes control characters, so that foreign text cannot forge a log line or drive a terminal.
 std::string printable(std::string_view text);
 

@@ -62,7 +62,7 @@ Group read_group(SqliteRow row) {
 
 }  // namespace
 
-Catalog::Catalog() : file_{catalog_file()} {
+Catalog::Catalog() : file_{catalog_file(), SqliteFile::Access::create} {
   std::int64_t format = 0;
   file_.run("PRAGMA user_version", {}, [&](SqliteRow row) { format = row.integer(); });
   if (format > kFormat) {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "common/home/group.h"
-#include "common/home/sqlite.h"
 #include "common/params/settings.h"
+#include "common/sqlite/sqlite.h"
 
 namespace trailspan::home {
 

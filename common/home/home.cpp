@@ -66,6 +66,7 @@ void enter(const Path& home) {
 
 Path event_log() { return "ggserr.log"; }
 Path catalog_file() { return "dirchk/catalog.db"; }
+Path state_folder() { return "dirchk"; }
 Path report_file(std::string_view process) { return fmt::format("dirrpt/{}.rpt", process); }
 Path lock_file(std::string_view process) { return fmt::format("dirpcs/{}.lock", process); }
 Path control_socket(std::string_view process) { return fmt::format("dirpcs/{}.sock", process); }

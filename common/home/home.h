@@ -37,6 +37,8 @@ void enter(const Path& home);
 
 Path event_log();
 Path catalog_file();
+// For what a source keeps beside the trail.
+Path state_folder();
 Path report_file(std::string_view process);
 Path lock_file(std::string_view process);
 Path control_socket(std::string_view process);

@@ -1,8 +1,6 @@
 #include "common/mapping/pattern.h"
 
 #include <algorithm>
-#include <iomanip>
-#include <sstream>
 #include <vector>
 
 #include "common/base/text.h"
@@ -44,12 +42,7 @@ bool NamePattern::matches(std::string_view name) const {
   return quoted ? text == name : wildcard_match(text, name);
 }
 
-std::string NamePattern::spelling() const {
-  if (!quoted) return to_lower(text);
-  std::ostringstream out;
-  out << std::quoted(text, '"', '"');
-  return out.str();
-}
+std::string NamePattern::spelling() const { return quoted ? quote_name(text) : to_lower(text); }
 
 bool TablePattern::matches(const TableName& name) const {
   return name.schema != kOwnSchema && schema.matches(name.schema) && table.matches(name.name);

@@ -27,6 +27,7 @@ struct Begin {
   Timestamp commit_time{};
   std::string_view transaction_id{};
   std::string_view origin{};  // empty if the source's own application wrote it
+  bool is_net = false;        // it stands for several that could not be told apart
 };
 
 // The numbers are stored in trails.
@@ -54,6 +55,8 @@ struct Gap {
 // Committed on request: whoever receives it has also received all that was committed before.
 enum class Marker : std::uint64_t {};
 
+// A source that cannot resume just here leaves the position empty. The transaction then counts, and
+// is seen by readers, only once a later commit has one.
 struct Commit {
   SourcePosition position{};
 };

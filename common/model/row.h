@@ -33,6 +33,8 @@ class Cell {
   }
 
   void encode(ByteWriter out) const { out.varint(tag_).raw(value()); }
+  // For a value whose bytes the caller goes on to write.
+  static void encode_length(ByteWriter out, std::size_t size) { out.varint(size + kValue); }
   static Cell decode(ByteReader& in) {
     Cell cell;
     cell.tag_ = in.varint();
@@ -58,8 +60,5 @@ struct Row {
 Row encode_row(std::span<const Cell> cells, std::string& buffer);
 // `cells` has one place per column. They point into the row's bytes.
 void decode_row(Row row, std::span<Cell> cells);
-
-// A cell as people read it in a message, shortened if it is long.
-std::string describe(const Column& column, Cell cell);
 
 }  // namespace trailspan

@@ -35,8 +35,9 @@ enum class ValueType : std::uint8_t {
   interval = 14,
   uuid = 15,
   json = 16,
+  dynamic = 17,  // each cell says what it holds; always binary
 };
-inline constexpr ValueType kLastValueType = ValueType::json;
+inline constexpr ValueType kLastValueType = ValueType::dynamic;
 
 enum class Encoding : std::uint8_t { text = 0, binary = 1 };
 

@@ -127,9 +127,9 @@ void Worker::running(std::string waiting_for) const {
 
 bool Worker::idle(int descriptor, int other) const {
   monitor.report_idle();
-  if (wait_readable(std::array{descriptor, other, stop_descriptor()}, kQuietTime)) return true;
-  malloc_trim(0);  // the allocator keeps what a burst of work took
-  return false;
+  static Interval trimming{5s};
+  if (trimming.due()) malloc_trim(0);  // the allocator keeps what a burst of work took
+  return wait_readable(std::array{descriptor, other, stop_descriptor()}, kQuietTime);
 }
 
 trail::Position Worker::await_input(const std::function<void()>& meanwhile) const {

@@ -106,7 +106,7 @@ std::optional<Frame> FrameScanner::next(std::uint64_t limit) {
       header_checksum(header->substr(0, kCheckedHeaderSize), location_)) {
     return std::nullopt;
   }
-  if (flags != 0 || frame.kind < FrameKind::file_header || frame.kind > FrameKind::seal) {
+  if (flags != 0 || frame.kind < FrameKind::file_header || frame.kind > FrameKind::interim_commit) {
     throw from_newer_release(
         path_, fmt::format("the frame at RBA {} is of an unknown kind", location_.offset));
   }

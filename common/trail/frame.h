@@ -19,9 +19,10 @@ inline constexpr std::size_t kMaxFramePayload = 2047 * kMegabyte;
 enum class FrameKind : std::uint8_t {
   file_header = 1,
   table = 2,
-  records = 3,  // part of a transaction
-  commit = 4,   // its last part
-  seal = 5,     // the trail goes on in the next file
+  records = 3,         // part of a transaction
+  commit = 4,          // its last part
+  seal = 5,            // the trail goes on in the next file
+  interim_commit = 6,  // ends a transaction, but its writer cannot resume there
 };
 
 struct Frame {
@@ -30,6 +31,10 @@ struct Frame {
   Location start{};
   Location end{};
   std::uint64_t checksum = 0;
+
+  [[nodiscard]] bool ends_transaction() const {
+    return kind == FrameKind::commit || kind == FrameKind::interim_commit;
+  }
 };
 
 // Appends the header for a frame that will lie at `start`. The payload must follow it.

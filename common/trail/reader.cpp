@@ -23,7 +23,7 @@ void Reader::seek(const Position& position) {
   // The file's table definitions lie before the position, so read up to it.
   Frame frame;
   while (scanner_.location() < position.location) frame = next_frame(position.location);
-  if (frame.kind != FrameKind::commit || frame.end != position.location ||
+  if (!frame.ends_transaction() || frame.end != position.location ||
       frame.checksum != position.checksum) {
     throw other_history(fmt::format("the checkpoint's transaction is not at file {} RBA {}",
                                     position.location.file, position.location.offset));
@@ -34,7 +34,7 @@ std::optional<Record> Reader::next() {
   while (records_.empty()) {
     if (!durable_data_ahead()) return std::nullopt;
     frame_ = next_frame(durable_end_);
-    if (frame_.kind == FrameKind::records || frame_.kind == FrameKind::commit) {
+    if (frame_.kind == FrameKind::records || frame_.ends_transaction()) {
       records_ = {frame_.payload, "a trail record"};
     }
   }

@@ -41,7 +41,7 @@ struct RawRecord {
 
   RecordKind kind;
   std::uint64_t number;
-  std::array<std::string_view, 3> fields{};
+  std::array<std::string_view, 4> fields{};
 };
 
 void encode_columns(ByteWriter out, const ColumnList& columns) {
@@ -66,7 +66,7 @@ void encode_record(ByteWriter out, const Record& record, TableHandle handle) {
           [&](const Begin& begin) {
             const auto time = begin.commit_time.time_since_epoch().count();
             put(out, RecordKind::begin, static_cast<std::uint64_t>(time),
-                {begin.csn, begin.transaction_id, begin.origin});
+                {begin.csn, begin.transaction_id, begin.origin, begin.is_net ? "net" : ""});
           },
           [&](const Change& change) {
             put(out, static_cast<RecordKind>(change.operation), handle,
@@ -104,7 +104,8 @@ Record decode_record(ByteReader& in, const std::vector<const Table*>& tables) {
       return Begin{.csn = raw.fields[0],
                    .commit_time = Timestamp{Duration{static_cast<std::int64_t>(raw.number)}},
                    .transaction_id = raw.fields[1],
-                   .origin = raw.fields[2]};
+                   .origin = raw.fields[2],
+                   .is_net = !raw.fields[3].empty()};
     case RecordKind::commit:
       return Commit{{raw.text(0)}};
     case RecordKind::truncate:

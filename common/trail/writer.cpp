@@ -92,14 +92,15 @@ TableHandle Writer::handle_for(const Table& table) {
 }
 
 void Writer::commit(const Commit& commit) {
+  const bool resumable = !commit.position.bytes.empty();
   if (!std::exchange(has_content_, false)) {
     frame_.clear();
-    progress_ = commit.position;
+    if (resumable) progress_ = commit.position;
     return;
   }
   encode_record(ByteWriter{frame_}, commit, 0);
-  finish_frame(FrameKind::commit);
-  committed_.source = commit.position;
+  finish_frame(resumable ? FrameKind::commit : FrameKind::interim_commit);
+  if (resumable) committed_.source = commit.position;
 }
 
 void Writer::write_progress() {

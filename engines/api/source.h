@@ -14,6 +14,9 @@ namespace trailspan {
 // What one extract is called on its source. Lower case letters, digits and underscores.
 struct CaptureName {
   std::string text{};
+  Path folder{};  // for a source that keeps files of its own
+
+  [[nodiscard]] Path state_prefix() const { return folder / text; }
 
   // Two homes may each have a group of one name on the same server.
   static CaptureName of(std::string_view group, std::uint64_t home_id);
@@ -40,9 +43,6 @@ class Source {
   virtual Flow read(RecordSink& sink) = 0;
   [[nodiscard]] virtual int descriptor() const = 0;
 
-  // Before the trail is synced. A source with state of its own makes it recoverable here, to
-  // either side of the sync; SourceOptions::start later tells which side won.
-  virtual void prepare() {}
   // The source may now discard its log up to there.
   virtual void acknowledge(const trail::DurablePosition& position) = 0;
 

@@ -36,7 +36,7 @@ class SourceSetup {
   // False if it was not registered.
   virtual bool unregister_capture(const CaptureName& capture) = 0;
   // After every transaction that has committed, and before any other.
-  virtual SourcePosition position_now() = 0;
+  virtual SourcePosition position_now(const CaptureName& capture) = 0;
 };
 
 }  // namespace trailspan

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "common/model/record.h"
+#include "common/model/value_text.h"
 #include "common/trail/position.h"
 
 namespace trailspan {
@@ -68,6 +69,8 @@ struct Rejection {
   std::size_t set = 0;
   std::string error{};        // the database's own words; empty if only the count was wrong
   std::uint64_t matched = 0;  // the count, then
+
+  static Rejection of(const Unfit& unfit, const std::string& column);
 };
 
 // Grows each time that a new process takes a checkpoint over, which shuts the earlier one out.
@@ -83,7 +86,13 @@ struct ClaimRequest {
   trail::Position copy{};       // the home's copy of the checkpoint, or the group's start
   bool must_exist = false;      // the group has applied something before
   std::optional<Epoch> held{};  // by this process, before it lost its connection
+
+  // What Target::claim() is to store and return, given the checkpoint that it has found.
+  [[nodiscard]] std::optional<Claim> decide(const std::optional<Claim>& found,
+                                            const std::string& database) const;
 };
+
+Error checkpoint_taken_over(const std::string& database, const std::string& group);
 
 enum class Durability : std::uint8_t {
   lazy,     // a crash may take the transaction back, together with its checkpoint

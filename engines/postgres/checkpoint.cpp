@@ -40,35 +40,16 @@ std::string text(Epoch epoch) { return std::to_string(static_cast<std::int64_t>(
 std::optional<Claim> CheckpointRow::claim(const ClaimRequest& request) {
   if (!table_exists()) create_table();
   group_ = request.group;
-  held_.position = request.copy;
   const std::string trail = hex(request.copy.trail);
-  const auto select = [&](std::string_view lock) {
-    return connection_.execute(fmt::format("SELECT epoch, seqno, rba, checksum, format FROM "
-                                           "trailspan.checkpoints WHERE (group_name, trail) = "
-                                           "($1, $2) {}",
-                                           lock),
-                               {group_, trail});
-  };
-  const auto check_owner = [&](const Result& row) {
-    if (request.held && row.rows() > 0 && Epoch{row.integer()} > *request.held) throw taken_over();
-  };
-  check_owner(select(""));
-  end_other_sessions();
+  // A process that has been replaced must not end its successor's session.
+  std::ignore = request.decide(select(request.copy.trail, ""), connection_.name());
+  end_other_sessions(trail);
 
   // The lock waits out a commit whose outcome the last session never heard.
   connection_.execute("BEGIN; SET LOCAL synchronous_commit = on");
-  const Result row = select("FOR UPDATE");
-  check_owner(row);
-  if (row.rows() == 0 && request.must_exist) return std::nullopt;
-  if (row.rows() > 0) {
-    if (row.integer(0, 4) != kFormat) {
-      ByteReader{{}, "the checkpoint in trailspan.checkpoints"}.malformed("its format is unknown");
-    }
-    held_.position.location = {static_cast<trail::FileNumber>(row.integer(0, 1)),
-                               static_cast<std::uint64_t>(row.integer(0, 2))};
-    held_.position.checksum = parse_number(row.text(0, 3), 16).value_or(0);
-  }
-  held_.epoch = request.held.value_or(Epoch{row.rows() > 0 ? row.integer() + 1 : 1});
+  const auto claim = request.decide(select(request.copy.trail, "FOR UPDATE"), connection_.name());
+  if (!claim) return std::nullopt;
+  held_ = *claim;
   const auto& [file, offset] = held_.position.location;
   connection_.execute(
       "INSERT INTO trailspan.checkpoints VALUES ($1, $2, $3, $4, $5, $6, $7) "
@@ -102,7 +83,24 @@ void CheckpointRow::queue_move(const trail::Position& position, std::string_view
 
 void CheckpointRow::verify(const Result& result) const {
   if (result.failed()) throw result.error("cannot write the checkpoint");
-  if (result.affected() != 1) throw taken_over();
+  if (result.affected() != 1) throw checkpoint_taken_over(connection_.name(), group_);
+}
+
+std::optional<Claim> CheckpointRow::select(trail::TrailId trail, std::string_view lock) {
+  const Result row = connection_.execute(
+      fmt::format("SELECT format, seqno, rba, checksum, epoch FROM trailspan.checkpoints "
+                  "WHERE (group_name, trail) = ($1, $2) {}",
+                  lock),
+      {group_, hex(trail)});
+  if (row.rows() == 0) return std::nullopt;
+  if (row.integer() != kFormat) {
+    ByteReader{{}, "the checkpoint in trailspan.checkpoints"}.malformed("its format is unknown");
+  }
+  return Claim{{trail,
+                {static_cast<trail::FileNumber>(row.integer(0, 1)),
+                 static_cast<std::uint64_t>(row.integer(0, 2))},
+                parse_number(row.text(0, 3), 16).value_or(0)},
+               Epoch{row.integer(0, 4)}};
 }
 
 bool CheckpointRow::table_exists() {
@@ -120,19 +118,12 @@ void CheckpointRow::create_table() {
 }
 
 // A frozen process, or the session of one that lost its link, may hold the row for good.
-void CheckpointRow::end_other_sessions() {
+void CheckpointRow::end_other_sessions(const std::string& trail) {
   connection_.execute(
       "SELECT count(pg_terminate_backend(pid)), set_config('application_name', $1, false) "
       "FROM pg_stat_activity WHERE application_name = $1 AND datname = current_database() "
       "AND usename = current_user AND pid <> pg_backend_pid()",
-      {fmt::format("trailspan {} {}", group_, hex(held_.position.trail))});
-}
-
-Error CheckpointRow::taken_over() const {
-  return Error{{.failed = fmt::format("cannot go on writing to {}", connection_.name()),
-                .cause = fmt::format(
-                    "another process has taken over or changed the checkpoint of {}", group_),
-                .remedy = "Make sure that only one home runs this replicat, then start it there."}};
+      {fmt::format("trailspan {} {}", group_, trail)});
 }
 
 }  // namespace trailspan::postgres

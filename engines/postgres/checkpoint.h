@@ -30,8 +30,8 @@ class CheckpointRow {
  private:
   bool table_exists();
   void create_table();
-  void end_other_sessions();
-  [[nodiscard]] Error taken_over() const;
+  void end_other_sessions(const std::string& trail);
+  std::optional<Claim> select(trail::TrailId trail, std::string_view lock);
 
   Connection& connection_;
   std::string group_;

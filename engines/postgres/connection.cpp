@@ -4,9 +4,6 @@
 #include <libpq-fe.h>
 #include <sys/ioctl.h>
 
-#include <iomanip>
-#include <sstream>
-
 #include "common/base/bytes.h"
 #include "common/base/descriptor.h"
 #include "common/base/stop.h"
@@ -41,12 +38,6 @@ constexpr const char* kIsWorking = R"(
   WHERE pid = $1 AND coalesce(wait_event_type, '') NOT IN ('Client', 'Activity'))";
 
 }  // namespace
-
-std::string quote_name(std::string_view name) {
-  std::ostringstream out;
-  out << std::quoted(name, '"', '"');
-  return out.str();
-}
 
 Connection::Connection(DatabaseAddress address, std::string application, Protocol protocol)
     : address_{std::move(address)},

@@ -19,8 +19,6 @@
 
 namespace trailspan::postgres {
 
-std::string quote_name(std::string_view name);
-
 enum class Format : std::uint8_t { text = 0, binary = 1 };
 
 class Connection {

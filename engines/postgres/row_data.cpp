@@ -1,5 +1,9 @@
 #include "engines/postgres/row_data.h"
 
+#include <fmt/core.h>
+
+#include "engines/postgres/dynamic_values.h"
+
 namespace trailspan::postgres {
 namespace {
 
@@ -35,14 +39,39 @@ void put_text(std::string& out, Cell cell) {
   }
 }
 
-std::string encode_array(const RowSet& set, const Cell* RowChange::* image, std::size_t column) {
+// Cells as the server is to read them.
+class Converter {
+ public:
+  Converter(const Statement& statement, const RowSet& set)
+      : statement_{statement}, route_{*set.route} {}
+
+  // Valid until the next call.
+  Cell operator()(const Cell* row, std::size_t column) {
+    if (route_.source->columns[column].type != ValueType::dynamic || !row[column].has_value())
+      return row[column];
+    try {
+      buffer_ = dynamic_text(decode_dynamic(row[column]), statement_.types[column]->value_type);
+      return Cell{buffer_};
+    } catch (const Unfit& unfit) {
+      throw Rejection::of(unfit, route_.target_columns[column]);
+    }
+  }
+
+ private:
+  const Statement& statement_;
+  const Route& route_;
+  std::string buffer_;
+};
+
+std::string encode_array(Converter convert, const RowSet& set, const Cell* RowChange::* image,
+                         std::size_t column) {
   std::string array;
   ByteWriter out{array};
   // One dimension, which may hold NULLs; the elements' type; its length and first subscript.
   out.fixed<std::int32_t>(1).fixed<std::int32_t>(1);
   out.fixed(wire_type(set.route->source->columns[column]).oid);
   out.fixed(static_cast<std::int32_t>(set.rows.size())).fixed<std::int32_t>(1);
-  for (const RowChange& row : set.rows) put_binary(out, (row.*image)[column]);
+  for (const RowChange& row : set.rows) put_binary(out, convert(row.*image, column));
   return array;
 }
 
@@ -52,20 +81,22 @@ std::vector<std::string> encode_parameters(const Statement& statement, const Row
   std::vector<std::string> parameters{1};
   ByteWriter{parameters.front()}.fixed(static_cast<std::int32_t>(set.rows.size()));
   for (const std::size_t column : statement.key) {
-    parameters.push_back(encode_array(set, &RowChange::before, column));
+    parameters.push_back(encode_array({statement, set}, set, &RowChange::before, column));
   }
   for (const std::size_t column : set.shape.written) {
-    parameters.push_back(encode_array(set, &RowChange::after, column));
+    parameters.push_back(encode_array({statement, set}, set, &RowChange::after, column));
   }
   return parameters;
 }
 
-std::string encode_copy_data(const CopyStatement& copy, const RowSet& set) {
+std::string encode_copy_data(const Statement& statement, const RowSet& set) {
+  const CopyStatement& copy = statement.copy.value();
+  Converter convert{statement, set};
   std::string data;
   if (copy.format == Format::text) {
     for (const RowChange& row : set.rows) {
       for (const CopyColumn& each : copy.columns) {
-        put_text(data, row.after[each.column]);
+        put_text(data, convert(row.after, each.column));
         data += '\t';
       }
       data.back() = '\n';
@@ -76,10 +107,33 @@ std::string encode_copy_data(const CopyStatement& copy, const RowSet& set) {
   out.raw("PGCOPY\n\377\r\n").fixed('\0').fixed<std::int64_t>(0);  // no flags, and no extension
   for (const RowChange& row : set.rows) {
     out.fixed(static_cast<std::int16_t>(copy.columns.size()));
-    for (const auto& [column, prefix] : copy.columns) put_binary(out, row.after[column], prefix);
+    for (const auto& [column, prefix] : copy.columns)
+      put_binary(out, convert(row.after, column), prefix);
   }
   out.fixed<std::int16_t>(-1);
   return data;
+}
+
+std::string find_unfit_column(Connection& connection, const Statement& statement,
+                              const RowSet& set) {
+  Converter convert{statement, set};
+  for (const std::size_t column : set.shape.written) {
+    const Column& source = set.route->source->columns[column];
+    const Cell cell = convert(set.rows.front().after, column);
+    if (!cell.has_value()) continue;
+    const Type& type = *statement.types[column];
+    try {
+      // A cast cuts a text that is too long, where an assignment fails.
+      const Result cut = connection.execute(
+          fmt::format("SELECT $1::text::{}::text <> $1::text::{}::text", type.declared, type.base),
+          {travels_as_text(source) ? std::string{cell.value()} : to_text(source, cell.value())});
+      if (!cut.flag() || type.value_type != ValueType::text) continue;
+    } catch (const DatabaseError& error) {
+      if (error.recovery() == Recovery::retry) throw;
+    }
+    return set.route->target_columns[column];
+  }
+  return {};
 }
 
 }  // namespace trailspan::postgres

@@ -8,8 +8,13 @@
 
 namespace trailspan::postgres {
 
-// In binary format.
+// Each throws a Rejection for a value that is plainly unfit. Parameters are in binary format.
 std::vector<std::string> encode_parameters(const Statement& statement, const RowSet& set);
-std::string encode_copy_data(const CopyStatement& copy, const RowSet& set);
+std::string encode_copy_data(const Statement& statement, const RowSet& set);
+
+// The server does not say which column it could not read a value for, so this tries those of the
+// set's first row one by one. Empty if none is at fault. It may leave the transaction aborted.
+std::string find_unfit_column(Connection& connection, const Statement& statement,
+                              const RowSet& set);
 
 }  // namespace trailspan::postgres

@@ -110,7 +110,7 @@ class PostgresSetup final : public SourceSetup {
     return dropped;
   }
 
-  SourcePosition position_now() override {
+  SourcePosition position_now(const CaptureName& /*capture*/) override {
     Position position = current_position(connection_);
     position.lsn = parse_lsn(connection_.execute("SELECT pg_current_wal_insert_lsn()").text());
     // Were the log not flushed that far, a crash could put later commits before our position.

@@ -19,6 +19,13 @@ bool is_number_or_time(ValueType type) {
          (type >= ValueType::date && type <= ValueType::interval);
 }
 
+// A type that holds the source's value in full, to compare the target's with.
+ValueType widest(ValueType source, ValueType target) {
+  if (source != ValueType::dynamic) return is_integer(source) ? ValueType::decimal : source;
+  if (target == ValueType::time || target == ValueType::interval) return target;
+  return target <= ValueType::decimal ? ValueType::decimal : ValueType::instant;
+}
+
 template <typename Spell>
 std::string list(const ColumnList& columns, Spell spell, std::string_view separator = ", ") {
   std::vector<std::string> parts;
@@ -60,6 +67,15 @@ StatementBuilder::StatementBuilder(const Route& route, TableDetails table)
 }
 
 Statement StatementBuilder::build(const Shape& shape) const {
+  Statement statement = build_sql(shape);
+  for (const std::size_t place : attribute_of_) {
+    statement.types.push_back(place < table_.attributes.size() ? table_.attributes[place].type
+                                                               : nullptr);
+  }
+  return statement;
+}
+
+Statement StatementBuilder::build_sql(const Shape& shape) const {
   const auto new_value = [&](std::size_t column) { return value(kNew, column); };
   if (shape.operation == Operation::insert) {
     const std::string names = list(shape.written, [&](std::size_t column) { return name(column); });
@@ -118,6 +134,10 @@ std::string StatementBuilder::value(char image, std::size_t column) const {
 bool StatementBuilder::may_round(std::size_t column) const {
   const Column& source = route_->source->columns[column];
   const Type& type = *attribute(column).type;
+  if (source.type == ValueType::dynamic) {
+    return type.value_type != ValueType::float64 && is_number_or_time(type.value_type) &&
+           !is_integer(type.value_type);
+  }
   return source.native_type != type.declared && is_number_or_time(source.type) &&
          is_number_or_time(type.value_type) && !is_integer(type.value_type);
 }
@@ -131,7 +151,7 @@ std::string StatementBuilder::input(const ColumnList& key, const ColumnList& wri
       arrays.push_back(fmt::format("unnest(${}::{}[]) AS {}{}", arrays.size() + 1,
                                    wire_type(source).name, image, column));
       if (!may_round(column)) continue;
-      const ValueType compared = is_integer(source.type) ? ValueType::decimal : source.type;
+      const ValueType compared = widest(source.type, attribute(column).type->value_type);
       checks.push_back(
           fmt::format("({0}::text::{1}::text::{2} IS NOT DISTINCT FROM {0}::text::{2} OR "
                       "trailspan.reject({3}, {0}::text))",
@@ -235,7 +255,7 @@ std::string StatementBuilder::update_identity(Parts parts, const ColumnList& wri
 
 std::optional<CopyStatement> StatementBuilder::copy(const ColumnList& written) const {
   const auto is_text = [&](std::size_t column) {
-    return route_->source->columns[column].encoding == Encoding::text;
+    return travels_as_text(route_->source->columns[column]);
   };
   if (written.empty()) return std::nullopt;
   CopyStatement copy{.format =

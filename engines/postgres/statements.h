@@ -30,6 +30,7 @@ struct Statement {
   bool counts_itself = false;
   // A faster way to insert many rows, if no value needs converting.
   std::optional<CopyStatement> copy{};
+  std::vector<const Type*> types{};  // of the target, by source column
 };
 
 class StatementBuilder {
@@ -41,6 +42,8 @@ class StatementBuilder {
 
  private:
   struct Parts;
+
+  [[nodiscard]] Statement build_sql(const Shape& shape) const;
 
   [[nodiscard]] const TableDetails::Attribute& attribute(std::size_t column) const;
   [[nodiscard]] std::string name(std::size_t column) const;

@@ -97,7 +97,12 @@ class PostgresTarget final : public Target {
     queue("SAVEPOINT before_sets");
     std::optional<Rejection> rejection;
     for (std::size_t i = 0; i < sets.size() && !rejection; ++i) {
-      rejection = send(*statements[i], sets[i], i);
+      try {
+        rejection = send(*statements[i], sets[i], i);
+      } catch (Rejection& unfit) {
+        unfit.set = i;
+        rejection = collect().value_or(unfit);  // an earlier set comes first
+      }
     }
     if (!rejection) {
       plan_for(KeyKind::unique);
@@ -105,6 +110,7 @@ class PostgresTarget final : public Target {
     }
     if (rejection) {
       connection_.execute("ROLLBACK TO before_sets");
+      name_column(*rejection, statements[rejection->set]->statement, sets[rejection->set]);
       // The settings and the guards' locks went with it.
       planned_for_ = KeyKind::unique;
       ++stage_;
@@ -162,7 +168,7 @@ class PostgresTarget final : public Target {
     }
     const Awaited awaited{Awaited::Kind::rows, &set, index, statement.counts_itself};
     if (statement.copy && set.rows.size() >= kFewestRowsToCopy) {
-      const std::string data = encode_copy_data(*statement.copy, set);
+      const std::string data = encode_copy_data(statement, set);
       if (auto rejection = collect()) return rejection;
       return check(awaited, connection_.copy_in(statement.copy->sql, data));
     }
@@ -170,6 +176,14 @@ class PostgresTarget final : public Target {
     connection_.queue_prepared(prepared.name, encode_parameters(statement, set), Format::binary);
     awaited_.push_back(awaited);
     return awaited_.size() < kMostStatementsInFlight ? std::nullopt : collect();
+  }
+
+  void name_column(Rejection& rejection, const Statement& statement, const RowSet& set) {
+    if (!std::exchange(rejected_a_value_, false) || set.rows.size() != 1) return;
+    const std::string column = find_unfit_column(connection_, statement, set);
+    connection_.execute("ROLLBACK TO before_sets");
+    if (!column.empty())
+      rejection.error = fmt::format("column {} cannot hold its value: {}", column, rejection.error);
   }
 
   void plan_for(KeyKind kind) {
@@ -202,7 +216,7 @@ class PostgresTarget final : public Target {
     return std::nullopt;
   }
 
-  std::optional<Rejection> check(const Awaited& awaited, const Result& result) const {
+  std::optional<Rejection> check(const Awaited& awaited, const Result& result) {
     if (awaited.kind == Awaited::Kind::checkpoint) checkpoint_.verify(result);
     if (result.failed()) {
       DatabaseError error = result.error(fmt::format("cannot write to {}", connection_.name()));
@@ -212,6 +226,7 @@ class PostgresTarget final : public Target {
                                            awaited.set->route->target.text())}};
       }
       if (awaited.set == nullptr || error.recovery() == Recovery::retry) throw std::move(error);
+      rejected_a_value_ = error.state().starts_with("22");
       return Rejection{.set = awaited.index, .error = error.explanation().cause};
     }
     if (awaited.kind != Awaited::Kind::rows) return std::nullopt;
@@ -233,6 +248,7 @@ class PostgresTarget final : public Target {
 
   bool in_transaction_ = false;
   bool has_savepoint_ = false;
+  bool rejected_a_value_ = false;
   std::uint64_t stage_ = 1;                // grows whenever locks are given up
   KeyKind planned_for_ = KeyKind::unique;  // and so again whenever apply() returns
 };

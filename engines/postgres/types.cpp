@@ -54,7 +54,7 @@ constexpr const char* kDescribe = R"(
 }  // namespace
 
 WireType wire_type(const Column& column) {
-  if (column.encoding == Encoding::text) return kText.wire;
+  if (travels_as_text(column)) return kText.wire;
   const auto* found = std::ranges::find(kBuiltIns, column.type, &BuiltIn::value_type);
   ENSURE(found != kBuiltIns.end());
   return found->wire;

@@ -38,6 +38,9 @@ struct WireType {
   std::string_view name;
 };
 WireType wire_type(const Column& column);
+inline bool travels_as_text(const Column& column) {
+  return column.encoding == Encoding::text || column.type == ValueType::dynamic;
+}
 
 // A type's nature never changes, so today's catalog serves for old rows too. One that has been
 // dropped since counts as `other`.

@@ -1,0 +1,26 @@
+#include "engines/api/target.h"
+
+#include <fmt/core.h>
+
+namespace trailspan {
+
+Rejection Rejection::of(const Unfit& unfit, const std::string& column) {
+  return {.error = fmt::format("column {} cannot hold {} exactly", column, unfit.value)};
+}
+
+std::optional<Claim> ClaimRequest::decide(const std::optional<Claim>& found,
+                                          const std::string& database) const {
+  if (!found && must_exist) return std::nullopt;
+  if (found && held && found->epoch > *held) throw checkpoint_taken_over(database, group);
+  const Claim last = found.value_or(Claim{copy});
+  return Claim{last.position, held.value_or(Epoch{static_cast<std::int64_t>(last.epoch) + 1})};
+}
+
+Error checkpoint_taken_over(const std::string& database, const std::string& group) {
+  return Error{{.failed = fmt::format("cannot go on writing to {}", database),
+                .cause = fmt::format(
+                    "another process has taken over or changed the checkpoint of {}", group),
+                .remedy = "Make sure that only one home runs this replicat, then start it there."}};
+}
+
+}  // namespace trailspan

@@ -1,0 +1,84 @@
+#include "engines/sqlite/setup.h"
+
+#include <fmt/core.h>
+
+#include "engines/sqlite/coverage.h"
+#include "engines/sqlite/database_file.h"
+#include "engines/sqlite/follower.h"
+#include "engines/sqlite/position.h"
+
+namespace trailspan::sqlite {
+namespace {
+
+// Nothing of ours is kept in the database: its log has every page of every table anyway.
+class SqliteSetup final : public SourceSetup {
+ public:
+  explicit SqliteSetup(const DatabaseAddress& address)
+      : path_{locate(address)}, database_{open_database(path_, SqliteFile::Access::write)} {}
+
+  std::string label() override { return path_.filename(); }
+  std::string identity() override { return path_; }
+
+  void add_trandata(const mapping::TablePattern& tables, BeforeImage /*image*/,
+                    const Print& print) override {
+    const Coverage coverage = find_coverage(database_, tables);
+    switch_to_wal(print);
+    for (const TableName& table : coverage.tables) {
+      print(fmt::format("Logging of changes is enabled for table {} (before image: whole row).",
+                        table.text()));
+    }
+    for (const std::string& warning : coverage.warnings) print("WARNING: " + warning);
+  }
+
+  void delete_trandata(const mapping::TablePattern& /*tables*/, const Print& print) override {
+    print(fmt::format("Nothing to remove. {} stays in WAL mode.", path_.string()));
+  }
+
+  void register_capture(const CaptureName& /*capture*/, const mapping::Rules& tables,
+                        const Print& print) override {
+    switch_to_wal(print);
+    for (const mapping::Rule& rule : tables.included) {
+      // START reports a name that is not there.
+      if (!rule.source.table.is_wildcard() || !rule.source.schema.matches(kSchema)) continue;
+      for (const std::string& warning : find_coverage(database_, rule.source).warnings)
+        print("WARNING: " + warning);
+    }
+  }
+
+  bool unregister_capture(const CaptureName& capture) override {
+    return Shadow::remove(disk(), capture.state_prefix());
+  }
+
+  SourcePosition position_now(const CaptureName& capture) override {
+    Shadow shadow{disk(), capture.state_prefix(), {random_number(), 0}};
+    Follower follower{path_, shadow, {}};
+    for (const Shadow::Step& step : follower.poll().steps) shadow.accept(step);
+    const Position position{shadow.prepare(), follower.position()};
+    shadow.install();
+    return position.encode();
+  }
+
+ private:
+  void switch_to_wal(const Print& print) {
+    if (database_.text("PRAGMA journal_mode") == "wal") return;
+    if (database_.text("PRAGMA journal_mode = WAL") != "wal") {
+      throw Error{{.failed = fmt::format("cannot switch {} to WAL mode", path_.string()),
+                   .remedy = "Move it to a local file system."}};
+    }
+    print(fmt::format(
+        "Switched {} to WAL mode, which capture needs. Its -wal file is now part of the "
+        "database: copy or replace them only together.",
+        path_.string()));
+  }
+
+  Path path_;
+  SqliteFile database_;
+};
+
+}  // namespace
+
+std::unique_ptr<SourceSetup> make_setup(const DatabaseAddress& address) {
+  return std::make_unique<SqliteSetup>(address);
+}
+
+}  // namespace trailspan::sqlite

@@ -1,0 +1,130 @@
+#include "engines/sqlite/source.h"
+
+#include <fmt/core.h>
+#include <sys/timerfd.h>
+
+#include "common/base/log.h"
+#include "engines/sqlite/coverage.h"
+#include "engines/sqlite/database_diff.h"
+#include "engines/sqlite/database_file.h"
+#include "engines/sqlite/follower.h"
+#include "engines/sqlite/position.h"
+
+namespace trailspan::sqlite {
+namespace {
+
+// SQLite tells nobody of a commit, so we have to look.
+constexpr Duration kBusyPause = 2ms;
+constexpr Duration kIdlePause = 20ms;
+constexpr Duration kTimeToIdle = 1s;
+
+Path checked_path(const SourceOptions& options) {
+  Path path = locate(options.address);
+  SqliteFile database = open_database(path, SqliteFile::Access::read);
+  for (const mapping::Rule& rule : options.tables.included) {
+    try {
+      for (const std::string& warning : find_coverage(database, rule.source).warnings) {
+        log::warning(log::Event::capture, warning);
+      }
+    } catch (Error& error) {
+      error.add_context(rule.place);
+      throw;
+    }
+  }
+  return path;
+}
+
+class SqliteSource final : public Source {
+ public:
+  SqliteSource(const SourceOptions& options, FileSystem& files)
+      : path_{checked_path(options)},
+        position_{Position::decode(options.start)},
+        shadow_{files, options.capture.state_prefix(), position_.batch},
+        diff_{options.tables, shadow_},
+        follower_{path_, shadow_, position_.log} {}
+
+  // The shadow can be recovered only to the end of a batch, so only its last commit has a position.
+  Flow read(RecordSink& sink) override {
+    const auto [steps, is_net] = follower_.poll();
+    for (const Shadow::Step& step : steps) {
+      begin(is_net, sink);
+      take(step, is_net, sink);
+      sink.write(Commit{});
+    }
+    // Requests came before the poll, so whatever had been committed by then is ahead of these.
+    if (!markers_.empty()) begin(false, sink);
+    for (const Marker marker : markers_) sink.write(marker);
+    if (!steps.empty()) {
+      position_.batch = shadow_.prepare();
+      last_change_ = now();
+    }
+    if (!steps.empty() || !markers_.empty()) {
+      position_.log = follower_.position();
+      sink.write(Commit{position_.encode()});
+      markers_.clear();
+      return Flow::more;
+    }
+    shadow_.discard();
+    follower_.make_way();
+    wake_after(now() - last_change_ < kTimeToIdle ? kBusyPause : kIdlePause);
+    return Flow::idle;
+  }
+
+  [[nodiscard]] int descriptor() const override { return timer_.get(); }
+
+  void acknowledge(const trail::DurablePosition& /*position*/) override {
+    shadow_.install();
+    follower_.make_way();
+  }
+
+  void serve(const UpstreamRequest& request) override {
+    std::visit([&](Marker marker) { markers_.push_back(marker); }, request);
+  }
+
+ private:
+  void begin(bool is_net, RecordSink& sink) {
+    const std::string csn = fmt::format("{:016}", ++position_.transactions);
+    sink.write(Begin{.csn = csn, .commit_time = wall_clock(), .is_net = is_net});
+    if (!is_net) return;
+    log::warning(
+        log::Event::capture,
+        fmt::format("The log of {} could not be followed. The transaction with CSN {} is the "
+                    "net change of all that was committed meanwhile.",
+                    path_.string(), csn));
+  }
+
+  void take(const Shadow::Step& step, bool is_net, RecordSink& sink) {
+    written_.clear();
+    for (const auto& [page, slot] : step.pages) written_.push_back(page);
+    try {
+      diff_.diff(shadow_, Shadow::Preview{shadow_, step}, written_, is_net, sink);
+    } catch (Error& error) {
+      error.add_context(fmt::format("capturing from {}", path_.string()));
+      throw;
+    }
+    shadow_.accept(step);
+  }
+
+  void wake_after(Duration pause) {
+    const itimerspec once{.it_interval = {}, .it_value = {0, pause / 1ns}};
+    ENSURE(timerfd_settime(timer_.get(), 0, &once, nullptr) == 0);
+  }
+
+  Path path_;
+  Position position_;
+  Shadow shadow_;
+  DatabaseDiff diff_;
+  Follower follower_;
+  std::vector<Marker> markers_;
+  std::vector<PageNumber> written_;
+  Instant last_change_ = now();
+  Descriptor timer_{timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "cannot create a timer"};
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_source(const SourceOptions& options, FileSystem& files) {
+  return std::make_unique<SqliteSource>(options, files);
+}
+
+}  // namespace trailspan::sqlite

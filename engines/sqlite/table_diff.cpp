@@ -1,0 +1,158 @@
+#include "engines/sqlite/table_diff.h"
+
+#include <algorithm>
+
+#include "common/base/stop.h"
+#include "common/base/text.h"
+#include "engines/sqlite/row_matcher.h"
+
+namespace trailspan::sqlite {
+namespace {
+
+// For each new column, the old one that it continues.
+using Lineage = std::vector<std::optional<std::size_t>>;
+
+// By name. Among as many columns as before, a new name in the place of a vanished one is a rename.
+// A wrong guess only costs updates.
+Lineage trace_columns(const Layout& before, const Layout& after) {
+  const auto find = [](const Layout& layout,
+                       const std::string& name) -> std::optional<std::size_t> {
+    const std::vector<Column>& columns = layout.table.columns;
+    const auto found = std::ranges::find_if(
+        columns, [&](const Column& each) { return equal_ignoring_case(each.name, name); });
+    if (found == columns.end()) return std::nullopt;
+    return found - columns.begin();
+  };
+  Lineage lineage;
+  for (std::size_t i = 0; i < after.storage.size(); ++i) {
+    lineage.push_back(&before == &after ? i : find(before, after.table.columns[i].name));
+    if (!lineage[i] && before.storage.size() == after.storage.size() &&
+        !find(after, before.table.columns[i].name)) {
+      lineage[i] = i;
+    }
+  }
+  return lineage;
+}
+
+// Whether a record that has not changed is also the same row.
+bool reads_alike(const TableState& before, const TableState& after, const Lineage& lineage) {
+  const std::vector<Layout::Storage>& old_storage = before.layout.storage;
+  if (before.tree.header.usable_size != after.tree.header.usable_size ||
+      before.tree.header.encoding != after.tree.header.encoding ||
+      before.layout.has_rowids != after.layout.has_rowids ||
+      before.layout.rowid_column != after.layout.rowid_column ||
+      old_storage.size() > lineage.size()) {
+    return false;
+  }
+  for (std::size_t i = 0; i < old_storage.size(); ++i) {
+    if (lineage[i] != i || old_storage[i] != after.layout.storage[i]) return false;
+  }
+  return true;
+}
+
+// The rows on some pages of one state, in the columns of `shown`.
+class RowCursor {
+ public:
+  RowCursor(const TableState& state, std::vector<PageNumber> pages, const Layout& shown,
+            const Lineage& lineage)
+      : state_{state}, pages_{std::move(pages)}, shown_{shown}, lineage_{lineage} {
+    advance();
+  }
+
+  [[nodiscard]] bool done() const { return !page_; }
+  [[nodiscard]] const TreeCell& cell() const { return cell_; }
+
+  void advance() {
+    while (!page_ || next_cell_ == page_->cells()) {
+      page_.reset();
+      if (next_page_ == pages_.size()) return;
+      page_.emplace(state_.tree.pages, state_.tree.header, pages_[next_page_++]);
+      next_cell_ = 0;
+      if (next_page_ % 1000 == 0) throw_if_stop_requested();
+    }
+    cell_ = page_->cell(next_cell_++);
+  }
+
+  Row row() {
+    const std::span<const Dynamic> fields = reader_.read(cell_);
+    recycle(row_);
+    for (std::size_t i = 0; i < lineage_.size(); ++i) {
+      const auto& column = lineage_[i];
+      if (shown_.table.columns[i].withheld) {
+        Cell{}.encode(ByteWriter{row_});
+      } else if (!column || state_.layout.table.columns[*column].withheld) {
+        row_ += shown_.storage[i].missing;
+      } else {
+        append(state_.layout.storage[*column], fields);
+      }
+    }
+    return {row_};
+  }
+
+ private:
+  void append(const Layout::Storage& storage, std::span<const Dynamic> fields) {
+    if (storage.field && *storage.field >= fields.size()) {
+      row_ += storage.missing;
+      return;
+    }
+    Dynamic value = storage.field ? fields[*storage.field] : cell_.rowid;
+    // To save room, SQLite stores a whole number in a REAL column as an integer.
+    if (const auto* whole = std::get_if<std::int64_t>(&value);
+        whole != nullptr && storage.affinity == Affinity::real) {
+      value = static_cast<double>(*whole);
+    }
+    encode_dynamic(ByteWriter{row_}, value);
+  }
+
+  const TableState& state_;
+  std::vector<PageNumber> pages_;
+  const Layout& shown_;
+  const Lineage& lineage_;
+  RecordReader reader_{state_.tree.pages, state_.tree.header};
+  std::optional<TreePage> page_;
+  std::size_t next_page_ = 0;
+  std::size_t next_cell_ = 0;
+  TreeCell cell_;
+  std::string row_;
+};
+
+bool is_same_record(const TreeCell& a, const TreeCell& b, const PageMap& map) {
+  return a.size == b.size && a.overflow == b.overflow && a.local == b.local &&
+         (a.overflow == 0 || map.is_kept(a.overflow));
+}
+
+}  // namespace
+
+void diff_table(const std::optional<TableState>& before, const TableState& after, bool renumbered,
+                PageMap& map, RecordSink& sink) {
+  const TableState& old_state = before ? *before : after;
+  const Lineage lineage = trace_columns(old_state.layout, after.layout);
+  const Lineage unchanged = trace_columns(after.layout, after.layout);
+  const bool alike = reads_alike(old_state, after, lineage);
+  RowCursor new_rows{after, map.walk_new(after.tree, alike), after.layout, unchanged};
+  RowCursor old_rows{old_state, before ? map.walk_old(old_state.tree) : std::vector<PageNumber>{},
+                     after.layout, lineage};
+  const bool keeps_rowids =
+      !before || (after.layout.rowid_column && old_state.layout.rowid_column &&
+                  lineage[*after.layout.rowid_column] == old_state.layout.rowid_column);
+  RowMatcher matcher{after.layout, renumbered && !keeps_rowids, sink};
+
+  // With rowids, both sides come in their order. Without, every rowid reads as 0 and rows are
+  // paired as they come: most neighbours cancel out, and the matcher sorts the rest by key.
+  while (!old_rows.done() || !new_rows.done()) {
+    const bool take_old =
+        !old_rows.done() && (new_rows.done() || old_rows.cell().rowid <= new_rows.cell().rowid);
+    const bool take_new =
+        !new_rows.done() && (old_rows.done() || new_rows.cell().rowid <= old_rows.cell().rowid);
+    if (!take_old || !take_new || !alike ||
+        !is_same_record(old_rows.cell(), new_rows.cell(), map)) {
+      matcher.add((take_old ? old_rows : new_rows).cell().rowid, take_old ? old_rows.row() : Row{},
+                  take_new ? new_rows.row() : Row{});
+    }
+    if (take_old) old_rows.advance();
+    if (take_new) new_rows.advance();
+  }
+  matcher.finish();
+}
+
+}  // namespace trailspan::sqlite

@@ -1,0 +1,23 @@
+// The changes between two states of one table, from the pages that they do not share.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "common/model/record.h"
+#include "engines/sqlite/layout.h"
+#include "engines/sqlite/page_map.h"
+
+namespace trailspan::sqlite {
+
+struct TableState {
+  Tree tree;
+  const Layout& layout;
+};
+
+// Old rows are read as if they had the new columns, so a plain ALTER TABLE changes no row.
+// `renumbered` says that the schema changed too, after which rowids may differ for no reason.
+void diff_table(const std::optional<TableState>& before, const TableState& after, bool renumbered,
+                PageMap& map, RecordSink& sink);
+
+}  // namespace trailspan::sqlite

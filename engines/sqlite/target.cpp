@@ -1,0 +1,176 @@
+#include "engines/sqlite/target.h"
+
+#include <fmt/core.h>
+#include <sqlite3.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "engines/sqlite/checkpoint.h"
+#include "engines/sqlite/database_file.h"
+#include "engines/sqlite/row_writer.h"
+
+namespace trailspan::sqlite {
+namespace {
+
+constexpr int kLongLog = 1000;
+constexpr std::size_t kMostStatements = 5000;
+
+// Every commit is durable, since it costs one sync for a whole group.
+class SqliteTarget final : public Target {
+ public:
+  explicit SqliteTarget(const Path& path)
+      : database_{open_database(path, SqliteFile::Access::write)},
+        lock_holder_{open_database(path, SqliteFile::Access::write)} {
+    // Triggers and cascades had their effects at the source, and those come in the trail.
+    sqlite3_db_config(database_.raw(), SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, nullptr);
+    database_.run_script(
+        "PRAGMA foreign_keys = OFF; PRAGMA synchronous = FULL; PRAGMA cache_size = -16000");
+    // It takes the place of the automatic checkpoint; see shorten_log().
+    sqlite3_wal_hook(
+        database_.raw(),
+        [](void* frames, sqlite3*, const char*, int count) {
+          *static_cast<int*>(frames) = count;
+          return SQLITE_OK;
+        },
+        &log_frames_);
+  }
+
+  std::optional<Claim> claim(const ClaimRequest& request) override {
+    begin();
+    auto claim = checkpoint_.claim(request);
+    database_.run_script(claim ? "COMMIT" : "ROLLBACK");
+    return claim;
+  }
+
+  void forget_checkpoint(const std::string& group, trail::TrailId trail) override {
+    begin();
+    checkpoint_.forget(group, trail);
+    database_.run_script("COMMIT");
+  }
+
+  std::vector<TableName> find_tables(const TableName& name) override {
+    const std::string found = database_.text(
+        "SELECT name FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE",
+        {name.name});
+    if (found.empty() || is_internal(found) || !equal_ignoring_case(name.schema, kSchema))
+      return {};
+    return {{std::string{kSchema}, found}};
+  }
+
+  TargetTable describe(const TableName& table) override {
+    auto& [layout, definition] = tables_[table.name];
+    definition = definition_of(table.name);
+    layout = describe_layout(database_, table.name);
+    TargetTable described;
+    for (std::size_t i = 0; i < layout.storage.size(); ++i) {
+      described.columns.push_back({layout.table.columns[i].name, layout.storage[i].generated});
+    }
+    if (layout.rowid_column) described.unique_keys.push_back(layout.primary_key);
+    for (const UniqueIndex& index : layout.unique_indexes) {
+      const auto is_nullable = [&, &columns = layout.table.columns](std::size_t i) {
+        return columns[i].nullable;
+      };
+      if (index.is_plain && std::ranges::none_of(index.columns, is_nullable)) {
+        described.unique_keys.push_back(index.columns);
+      }
+    }
+    return described;
+  }
+
+  bool has_partition(const TableName& /*table*/, const std::string& /*partition*/) override {
+    return false;
+  }
+
+  std::optional<Rejection> apply(std::span<const RowSet> sets) override {
+    begin();
+    if (writers_.size() > kMostStatements) writers_.clear();
+    database_.run_script("SAVEPOINT before_sets");
+    for (std::size_t i = 0; i < sets.size(); ++i) {
+      const Route& route = *sets[i].route;
+      const Shape& shape = sets[i].shape;
+      auto& writer = writers_
+                         .try_emplace({&route, shape}, database_,
+                                      tables_.at(route.target.name).layout, route, shape)
+                         .first->second;
+      if (auto rejection = writer.write(sets[i])) {
+        database_.run_script("ROLLBACK TO before_sets; RELEASE before_sets");
+        rejection->set = i;
+        return rejection;
+      }
+    }
+    database_.run_script("RELEASE before_sets");
+    return std::nullopt;
+  }
+
+  void truncate(std::span<const Truncate> tables) override {
+    begin();
+    for (const Truncate& each : tables)
+      database_.run("DELETE FROM main." + quote_name(each.table.name));
+  }
+
+  // There is one writer at a time, so the checkpoint need not be held from the start.
+  void commit(const trail::Position& position, std::string_view csn,
+              Durability /*durability*/) override {
+    begin();
+    checkpoint_.move(position, csn);
+    database_.run_script("COMMIT");
+    if (log_frames_ >= kLongLog) shorten_log();
+  }
+
+  void roll_back() override {
+    if (sqlite3_get_autocommit(database_.raw()) == 0) database_.run_script("ROLLBACK");
+  }
+
+ private:
+  struct Described {
+    Layout layout;
+    std::string definition;
+  };
+
+  void begin() {
+    if (sqlite3_get_autocommit(database_.raw()) == 0) return;
+    if (was_replaced(database_)) {
+      throw Error{Recovery::retry,
+                  {.failed = fmt::format("{} was replaced or removed", database_.name())}};
+    }
+    database_.run_script("BEGIN IMMEDIATE");
+    std::string version = database_.text("PRAGMA schema_version");
+    if (std::exchange(schema_version_, version) == version) return;
+    for (const auto& [name, table] : tables_) {
+      if (definition_of(name) == table.definition) continue;
+      throw Error{Recovery::retry,
+                  {.failed = fmt::format("table {}.{} has been altered", kSchema, name)}};
+    }
+  }
+
+  std::string definition_of(const std::string& table) {
+    return database_.text("SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ?",
+                          {table});
+  }
+
+  // In SQLite before 3.51.3, a checkpoint that races another connection's commit can damage the
+  // database. So ours runs while a second connection keeps every writer out.
+  void shorten_log() {
+    lock_holder_.run_script("BEGIN IMMEDIATE");
+    sqlite3_wal_checkpoint_v2(database_.raw(), "main", SQLITE_CHECKPOINT_PASSIVE, nullptr, nullptr);
+    lock_holder_.run_script("ROLLBACK");
+  }
+
+  SqliteFile database_;
+  SqliteFile lock_holder_;
+  CheckpointRow checkpoint_{database_};
+  std::map<std::string, Described> tables_;
+  std::map<std::pair<const Route*, Shape>, RowWriter> writers_;
+  std::string schema_version_;
+  int log_frames_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Target> make_target(const DatabaseAddress& address) {
+  return std::make_unique<SqliteTarget>(locate(address));
+}
+
+}  // namespace trailspan::sqlite
