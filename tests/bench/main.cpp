@@ -8,6 +8,8 @@
 #include <stdexcept>
 #include <thread>
 
+#include "tests/bench/figures.h"
+#include "tests/bench/sqlite.h"
 #include "tests/bench/workloads.h"
 #include "tests/support/pipeline.h"
 
@@ -24,15 +26,6 @@ struct Servers {
   PostgresServer source{settings};
   PostgresServer target{settings};
 };
-
-double seconds(Instant::duration duration) {
-  return std::chrono::duration<double>{duration}.count();
-}
-
-double percentile(std::vector<double> values, double share) {
-  std::ranges::sort(values);
-  return values.at(static_cast<std::size_t>(share * static_cast<double>(values.size())));
-}
 
 // One way of replicating into a target database of its own. It is created stopped.
 class Contestant {
@@ -245,7 +238,7 @@ void measure_memory(Servers& servers) {
 }
 
 void measure(const std::set<std::string>& chosen) {
-  std::set<std::string> known{"ceiling", "delay", "memory"};
+  std::set<std::string> known{"ceiling", "delay", "memory", "sqlite"};
   for (const Workload& workload : workloads()) known.insert(workload.name);
   if (!std::ranges::includes(known, chosen)) {
     throw std::runtime_error{fmt::format("choose among: {}", fmt::join(known, " "))};
@@ -267,6 +260,7 @@ void measure(const std::set<std::string>& chosen) {
   if (wanted.contains("ceiling")) measure_ceiling(servers);
   if (wanted.contains("delay")) measure_delay(servers);
   if (wanted.contains("memory")) measure_memory(servers);
+  if (wanted.contains("sqlite")) measure_sqlite();
 }
 
 }  // namespace

@@ -6,16 +6,17 @@
 #include <vector>
 
 #include "tests/support/postgres.h"
+#include "tests/support/sqlite.h"
 
 namespace trailspan::test {
 
-inline std::vector<std::string> engine_names() { return {"postgres"}; }
+inline std::vector<std::string> engine_names() { return {"postgres", "sqlite"}; }
 
 enum class Side : std::uint8_t { source, target };
 
 // An empty database, dropped when the last pointer to it goes.
 inline std::shared_ptr<Database> create_database(const std::string& engine, Side side) {
-  if (engine != "postgres") return nullptr;
+  if (engine == "sqlite") return std::make_shared<SqliteDatabase>();
   PostgresServer& server = side == Side::source ? shared_source_server() : shared_target_server();
   return {server.create_database().release(), [&server](PostgresDatabase* created) {
             const std::unique_ptr<PostgresDatabase> owned{created};

@@ -1,15 +1,11 @@
 // The net-change plan against the row-by-row plan, on a real target, for random histories.
-#include <rapidcheck.h>
-#include <rapidcheck/detail/TestListenerAdapter.h>
-
 #include <algorithm>
 #include <optional>
-#include <sstream>
 
 #include "engines/registry.h"
 #include "replicat/apply.h"
 #include "tests/contract/engines.h"
-#include "tests/support/checks.h"
+#include "tests/support/properties.h"
 
 namespace trailspan::test {
 namespace {
@@ -170,21 +166,6 @@ std::vector<Event> play(SourceModel& model, const std::vector<Dice>& history) {
     if (auto event = model.play(dice)) events.push_back(std::move(*event));
   }
   return events;
-}
-
-// The same cases on every run, unless --rng-seed asks for others. A failure prints the smallest
-// one.
-template <typename Property>
-void check_property(Property property) {
-  const rc::detail::TestParams settings{
-      .seed = 1 + Catch::rngSeed(), .maxSuccess = 250, .maxSize = 60};
-  rc::detail::TestListenerAdapter silent;
-  const auto result =
-      rc::detail::checkTestable(property, rc::detail::TestMetadata{}, settings, silent);
-  std::ostringstream report;
-  rc::detail::printResultMessage(result, report);
-  INFO("seed " << Catch::rngSeed() << ": " << report.str());
-  CHECK(result.template is<rc::detail::SuccessResult>());
 }
 
 auto random_history() {

@@ -134,6 +134,7 @@ TEST_CASE_METHOD(EnginePair, "a missing row stops replicat right before its tran
   pipeline.on_both(
       "CREATE TABLE t (id INTEGER PRIMARY KEY, n INTEGER); INSERT INTO t VALUES (1, 0), (2, 0)");
   pipeline.add();
+  home.command("START EXTRACT *");
   target->execute("DELETE FROM t WHERE id = 2");
   source->execute("INSERT INTO t VALUES (3, 0)");
   source->execute(

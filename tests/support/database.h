@@ -18,7 +18,7 @@ class Database {
   [[nodiscard]] virtual std::string url() const = 0;
   // Where unqualified tables go.
   [[nodiscard]] virtual std::string schema() const = 0;
-  // Runs a script in this object's own session, and returns the rows of its last statement.
+  // Runs a script in this object's own session. Only its last statement may return rows.
   virtual Rows query(const std::string& sql) = 0;
   // Another session with the same database.
   [[nodiscard]] virtual std::unique_ptr<Database> connect() const = 0;

@@ -11,7 +11,11 @@ class FaultyDisk::FaultyFile final : public File {
  public:
   FaultyFile(FaultyDisk& owner, Path path)
       : owner_{owner}, path_{std::move(path)}, real_{disk().open(path_, OpenMode::write)} {
-    owner_.files_[path_];
+    // What was there before we came is on the disk.
+    if (!owner_.files_.contains(path_)) {
+      const std::string found = read_text(path_);
+      owner_.files_[path_] = {.durable = found, .dirty = {}, .named = !found.empty()};
+    }
   }
 
   std::size_t read_at(std::uint64_t offset, std::span<char> into) override {
@@ -19,6 +23,7 @@ class FaultyDisk::FaultyFile final : public File {
   }
 
   void write_at(std::uint64_t offset, std::string_view bytes) override {
+    count_call();
     const std::string_view fitting = bytes.substr(0, owner_.free_bytes);
     real_->write_at(offset, fitting);
     owner_.free_bytes -= fitting.size();
@@ -29,6 +34,7 @@ class FaultyDisk::FaultyFile final : public File {
   void truncate(std::uint64_t size) override { real_->truncate(size); }
 
   void sync() override {
+    count_call();
     Stored& stored = owner_.files_[path_];
     const auto dirty = std::exchange(stored.dirty, {});
     if (std::exchange(owner_.fail_next_sync, false)) {
@@ -44,6 +50,11 @@ class FaultyDisk::FaultyFile final : public File {
   bool try_lock() override { return real_->try_lock(); }
 
  private:
+  void count_call() {
+    if (owner_.calls_left == 0) throw Error{Recovery::restart, {.failed = "the power is off"}};
+    --owner_.calls_left;
+  }
+
   FaultyDisk& owner_;
   Path path_;
   std::unique_ptr<File> real_;
@@ -64,8 +75,17 @@ void FaultyDisk::sync_folder(const Path& /*folder*/) {
 }
 
 void FaultyDisk::lose_power() {
+  lose_power([] { return false; });
+}
+
+void FaultyDisk::lose_power(const std::function<bool()>& survives) {
   for (auto& [path, stored] : files_) {
-    stored.dirty.clear();
+    const std::string cached = read_text(path);
+    for (const auto& [offset, size] : std::exchange(stored.dirty, {})) {
+      if (offset + size > cached.size() || !survives()) continue;
+      stored.durable.resize(std::max(stored.durable.size(), offset + size));
+      stored.durable.replace(offset, size, cached, offset, size);
+    }
     stored.named ? write_text(path, stored.durable) : disk().remove(path);
   }
 }

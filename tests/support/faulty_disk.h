@@ -1,6 +1,7 @@
 // The real disk, with the faults that a real one has at the worst moments.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 
@@ -21,6 +22,10 @@ class FaultyDisk final : public FileSystem {
   bool fail_next_sync = false;
   // Puts every file back to what was synced, and removes those whose folder never was.
   void lose_power();
+  // The same, but each unsynced write has reached the disk if `survives` says so.
+  void lose_power(const std::function<bool()>& survives);
+  // Every write and sync throws once this many more have been made.
+  std::uint64_t calls_left = UINT64_MAX;
 
  private:
   class FaultyFile;
