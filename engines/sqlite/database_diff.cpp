@@ -15,43 +15,38 @@ DatabaseDiff::DatabaseDiff(mapping::Rules rules, const Pages& start)
   tables_ = read_tables(start, header_);
   map_.begin(start.page_count());
   for (const auto& [id, table] : tables_)
-    map_.walk_new({start, header_, table.entry.root, id}, false);
+    map_.walk_new({start, header_, id}, {table.entry.root}, false);
   map_.finish();
 }
 
 void DatabaseDiff::diff(const Pages& before, const Pages& after,
                         std::span<const PageNumber> written, bool is_net, RecordSink& sink) {
   map_.begin(after.page_count());
-  std::set<TreeId> touched;
   std::string old_buffer;
   std::string new_buffer;
   for (const PageNumber page : written) {
     if (page > std::min(before.page_count(), after.page_count())) continue;
-    if (before.read(page, old_buffer) != after.read(page, new_buffer))
-      touched.insert(map_.touch(page));
+    if (before.read(page, old_buffer) != after.read(page, new_buffer)) map_.touch(page);
   }
-  for (PageNumber page = before.page_count(); page > after.page_count(); --page) {
-    touched.insert(map_.touch(page));
-  }
-  touched.erase(TreeId::none);
+  for (PageNumber page = before.page_count(); page > after.page_count(); --page) map_.touch(page);
 
-  const auto state = [](const Pages& pages, const FileHeader& header, TreeId id,
-                        const Captured& table) {
-    return TableState{{pages, header, table.entry.root, id}, *table.layout};
-  };
   const bool wrote_header = std::ranges::count(written, PageNumber{1}) > 0;
   const FileHeader header = wrote_header ? FileHeader::read(after) : header_;
   // A file that took the database's place may have the same cookie by chance.
   if (header.schema_cookie == header_.schema_cookie && !is_net) {
-    for (const TreeId id : touched) {
-      const Captured& table = tables_.at(id);
-      diff_table(state(before, header_, id, table), state(after, header, id, table), false, map_,
-                 sink);
+    for (const auto& [id, parts] : map_.changed_subtrees()) {
+      const Layout& layout = *tables_.at(id).layout;
+      diff_table(TableState{{before, header_, id}, layout, parts},
+                 {{after, header, id}, layout, parts}, false, map_, sink);
     }
     map_.finish();
     return;
   }
 
+  const auto state = [](const Pages& pages, const FileHeader& of_file, TreeId id,
+                        const Captured& table) {
+    return TableState{{pages, of_file, id}, *table.layout, {{table.entry.root}}};
+  };
   Tables tables = read_tables(after, header);
   report_gaps(tables, sink);
   for (const auto& [id, table] : tables) {
@@ -61,7 +56,7 @@ void DatabaseDiff::diff(const Pages& before, const Pages& after,
                header.schema_cookie != header_.schema_cookie, map_, sink);
   }
   for (const auto& [id, table] : tables_) {
-    if (!tables.contains(id)) map_.walk_old(state(before, header_, id, table).tree);
+    if (!tables.contains(id)) map_.walk_old({before, header_, id}, {table.entry.root});
   }
   map_.finish();
   tables_ = std::move(tables);

@@ -9,6 +9,37 @@
 
 namespace trailspan::sqlite {
 
+namespace {
+
+// A reader that catches a writer half-way through storing the log's index takes the write lock, to
+// look again in peace. The application's next write then fails with SQLITE_BUSY, unless it has a
+// busy timeout. So our readers are refused that lock and retry, until it is plain that the index
+// really needs rebuilding.
+void keep_off_write_lock(SqliteFile& database) {
+  constexpr int kWriteLock = 0;
+  constexpr int kFirstReadLock = 3;
+  constexpr int kRefusals = 20;
+  sqlite3_file* file = nullptr;
+  sqlite3_file_control(database.raw(), "main", SQLITE_FCNTL_FILE_POINTER,
+                       static_cast<void*>(&file));
+  static const sqlite3_io_methods* const kOriginal = file->pMethods;
+  static const sqlite3_io_methods kPolite = [] {
+    sqlite3_io_methods methods = *kOriginal;
+    methods.xShmLock = [](sqlite3_file* locked, int lock, int count, int flags) {
+      thread_local int refused = 0;
+      const bool wants_it = lock == kWriteLock && flags == (SQLITE_SHM_LOCK | SQLITE_SHM_EXCLUSIVE);
+      if (wants_it && ++refused <= kRefusals) return SQLITE_BUSY;
+      if (lock >= kFirstReadLock) refused = 0;
+      return kOriginal->xShmLock(locked, lock, count, flags);
+    };
+    return methods;
+  }();
+  ENSURE(file->pMethods == kOriginal);
+  file->pMethods = &kPolite;
+}
+
+}  // namespace
+
 Path locate(const DatabaseAddress& address) {
   const Path typed = address.url.substr(address.url.find(':') + 1);
   const Path path = (std::filesystem::current_path() / typed).lexically_normal();
@@ -33,6 +64,7 @@ Path locate(const DatabaseAddress& address) {
 
 SqliteFile open_database(const Path& path, SqliteFile::Access access) {
   SqliteFile database{path, access};
+  if (access == SqliteFile::Access::read) keep_off_write_lock(database);
   database.run("SELECT count(*) FROM sqlite_schema");
   return database;
 }

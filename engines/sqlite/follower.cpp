@@ -1,6 +1,7 @@
 #include "engines/sqlite/follower.h"
 
 #include <thread>
+#include <utility>
 
 #include "common/base/stop.h"
 
@@ -9,8 +10,9 @@ namespace {
 
 // SQLite's default for wal_autocheckpoint.
 constexpr FrameNumber kLongLog = 1000;
-constexpr Duration kLongestWait = 50ms;
-constexpr Duration kLongestQuiet = 10ms;
+constexpr std::uint32_t kMostCommitsAwaited = 100;
+constexpr Duration kLongestWait = 2s;
+constexpr Duration kLongestQuiet = 20ms;
 
 }  // namespace
 
@@ -50,9 +52,20 @@ void Follower::make_way() {
   if (position_.frame < next_wait_at_) return;
   next_wait_at_ = position_.frame + kLongLog;
   const Instant began = now();
-  for (WalIndex index = wal_.index(); index.end.salt == position_.salt; index = wal_.index()) {
-    if (now() - began > (index == seen_ ? kLongestQuiet : kLongestWait)) return;
+  Instant last_sign = began;
+  WalIndex last = wal_.index();
+  const std::uint32_t commits_before = last.commits;
+  while (last.end.salt == position_.salt) {
+    // With automatic checkpoints, one commit ends with a checkpoint and the next starts the log
+    // over.
+    if (last.commits - commits_before > kMostCommitsAwaited || now() - last_sign > kLongestQuiet ||
+        now() - began > kLongestWait) {
+      return;
+    }
     std::this_thread::sleep_for(200us);
+    const WalIndex index = wal_.index();
+    if (std::exchange(last, index) != index || index.checkpoint_goal > index.checkpointed)
+      last_sign = now();
   }
   wal_.pin();  // at once, or the new log would overwrite the end of the old one
 }

@@ -8,21 +8,38 @@ namespace trailspan::sqlite {
 
 void PageMap::begin(PageNumber page_count) {
   if (pages_.size() <= page_count) pages_.resize(std::size_t{page_count} + 1);
+  changed_.clear();
   if (++change_ != 0) return;
   for (Entry& entry : pages_) entry = {entry.place};
   change_ = 1;
 }
 
-TreeId PageMap::touch(PageNumber page) {
-  const TreeId tree = pages_.at(page).place.tree;
+void PageMap::touch(PageNumber page) {
+  if (pages_.at(page).place.tree == TreeId::none) return;
+  // A change in an overflow chain counts as one of the page that owns the chain.
+  for (; pages_[page].place.is_overflow; page = pages_[page].place.parent) {
+    if (std::exchange(pages_[page].touched, change_) == change_) return;
+  }
+  pages_[page].changed = change_;
+  changed_.push_back(page);
   for (; page != 0 && pages_[page].touched != change_; page = pages_[page].place.parent) {
     pages_[page].touched = change_;
   }
-  return tree;
+}
+
+std::map<TreeId, std::set<Subtree>> PageMap::changed_subtrees() const {
+  std::map<TreeId, std::set<Subtree>> subtrees;
+  for (PageNumber top : changed_) {
+    for (PageNumber page = top; page != 0; page = pages_[page].place.parent) {
+      if (pages_[page].changed == change_) top = page;
+    }
+    subtrees[pages_[top].place.tree].insert({top, pages_[top].place.parent});
+  }
+  return subtrees;
 }
 
 template <typename Enter>
-std::vector<PageNumber> PageMap::walk(const Tree& tree, Enter enter) {
+std::vector<PageNumber> PageMap::walk(const Tree& tree, Subtree part, Enter enter) {
   const auto visit = [&](PageNumber page, PageNumber parent, bool is_overflow) {
     if (page == 0 || page > tree.pages.page_count())
       throw damaged("a table leads to a page that is not there");
@@ -30,7 +47,7 @@ std::vector<PageNumber> PageMap::walk(const Tree& tree, Enter enter) {
   };
   std::vector<PageNumber> with_rows;
   std::vector<PageNumber> pending;
-  if (visit(tree.root, 0, false)) pending.push_back(tree.root);
+  if (visit(part.top, part.parent, false)) pending.push_back(part.top);
   while (!pending.empty()) {
     const PageNumber number = pending.back();
     pending.pop_back();
@@ -54,8 +71,8 @@ std::vector<PageNumber> PageMap::walk(const Tree& tree, Enter enter) {
   return with_rows;
 }
 
-std::vector<PageNumber> PageMap::walk_new(const Tree& tree, bool may_keep) {
-  return walk(tree, [&](PageNumber page, const Place& place) {
+std::vector<PageNumber> PageMap::walk_new(const Tree& tree, Subtree part, bool may_keep) {
+  return walk(tree, part, [&](PageNumber page, const Place& place) {
     Entry& entry = pages_[page];
     if (std::exchange(entry.reached, change_) == change_) throw damaged("a page is used twice");
     const bool keep = may_keep && entry.touched != change_ && entry.place.tree == place.tree &&
@@ -66,8 +83,8 @@ std::vector<PageNumber> PageMap::walk_new(const Tree& tree, bool may_keep) {
   });
 }
 
-std::vector<PageNumber> PageMap::walk_old(const Tree& tree) {
-  return walk(tree, [&](PageNumber page, const Place& /*place*/) {
+std::vector<PageNumber> PageMap::walk_old(const Tree& tree, Subtree part) {
+  return walk(tree, part, [&](PageNumber page, const Place& /*place*/) {
     if (is_kept(page)) return false;
     left_.push_back(page);
     return true;

@@ -7,6 +7,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <set>
 #include <vector>
 
 #include "engines/sqlite/pages.h"
@@ -18,22 +20,31 @@ enum class TreeId : std::uint32_t { none = 0 };
 struct Tree {
   const Pages& pages;
   const FileHeader& header;
-  PageNumber root;
   TreeId id;
+};
+
+// A page of a tree, with all that is below it.
+struct Subtree {
+  PageNumber top = 0;
+  PageNumber parent = 0;
+
+  auto operator<=>(const Subtree&) const = default;
 };
 
 class PageMap {
  public:
   // A change is begin(), touch() for each changed page, walks of the trees, and finish().
   void begin(PageNumber page_count);
-  // Returns the page's tree.
-  TreeId touch(PageNumber page);
+  void touch(PageNumber page);
+  // The subtrees that hold every changed page. Nothing above them has changed, so each covers the
+  // same keys as before and can be compared by itself.
+  [[nodiscard]] std::map<TreeId, std::set<Subtree>> changed_subtrees() const;
 
   // Each returns the pages that hold rows and are not kept; for a table with rowids, in their
-  // order. A tree's new state is walked first. `may_keep` is false if its rows now read
+  // order. All of a tree's new parts are walked first. `may_keep` is false if its rows now read
   // differently.
-  std::vector<PageNumber> walk_new(const Tree& tree, bool may_keep);
-  std::vector<PageNumber> walk_old(const Tree& tree);
+  std::vector<PageNumber> walk_new(const Tree& tree, Subtree part, bool may_keep);
+  std::vector<PageNumber> walk_old(const Tree& tree, Subtree part);
   [[nodiscard]] bool is_kept(PageNumber page) const { return pages_.at(page).kept == change_; }
   void finish();
 
@@ -51,6 +62,7 @@ class PageMap {
   struct Entry {
     Place place;
     // The last change in which each happened to it.
+    std::uint32_t changed = 0;
     std::uint32_t touched = 0;
     std::uint32_t kept = 0;
     std::uint32_t reached = 0;
@@ -58,10 +70,11 @@ class PageMap {
 
   // `enter` says whether to go on below a page.
   template <typename Enter>
-  std::vector<PageNumber> walk(const Tree& tree, Enter enter);
+  std::vector<PageNumber> walk(const Tree& tree, Subtree part, Enter enter);
 
   std::vector<Entry> pages_;
   std::uint32_t change_ = 0;
+  std::vector<PageNumber> changed_;
   // One table's old pages may be another's new ones, so places change only after all walks.
   std::vector<PageNumber> left_;
   std::vector<std::pair<PageNumber, Place>> entered_;

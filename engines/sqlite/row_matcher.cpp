@@ -174,9 +174,24 @@ void RowMatcher::for_each_unique_change(
   }
 }
 
+// Short values are sent again, since rows with the same columns sent can be applied together.
+Row RowMatcher::without_unchanged(Row before, Row after) {
+  constexpr std::size_t kLongValue = 64;
+  if (after.bytes.size() < kLongValue) return after;
+  recycle(shortened_);
+  ByteReader old_cells{before.bytes, "a row"};
+  for (ByteReader new_cells{after.bytes, "a row"}; !new_cells.empty();) {
+    const Cell cell = Cell::decode(new_cells);
+    const bool unchanged = cell == Cell::decode(old_cells);
+    (unchanged && cell.value().size() >= kLongValue ? Cell{} : cell).encode(ByteWriter{shortened_});
+  }
+  return {shortened_};
+}
+
 void RowMatcher::emit(Row before, Row after) {
   Operation operation = before.bytes.empty() ? Operation::insert : Operation::update;
   if (after.bytes.empty()) operation = Operation::remove;
+  if (operation == Operation::update) after = without_unchanged(before, after);
   sink_.write(Change{operation, &layout_.table, before, after});
 }
 

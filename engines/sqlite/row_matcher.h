@@ -41,6 +41,7 @@ class RowMatcher {
   // changed.
   void for_each_unique_change(Row before, Row after,
                               const std::function<void(std::uint64_t, std::uint64_t)>& visit);
+  Row without_unchanged(Row before, Row after);
   void emit(Row before, Row after);
 
   const Layout& layout_;
@@ -52,6 +53,7 @@ class RowMatcher {
   std::optional<SqliteFile> spilled_;  // takes the entries once they are many
   std::vector<Cell> old_cells_;
   std::vector<Cell> new_cells_;
+  std::string shortened_;
 };
 
 }  // namespace trailspan::sqlite

@@ -14,7 +14,7 @@ namespace {
 class SqliteSetup final : public SourceSetup {
  public:
   explicit SqliteSetup(const DatabaseAddress& address)
-      : path_{locate(address)}, database_{open_database(path_, SqliteFile::Access::write)} {}
+      : path_{locate(address)}, database_{open_database(path_, SqliteFile::Access::read)} {}
 
   std::string label() override { return path_.filename(); }
   std::string identity() override { return path_; }
@@ -61,7 +61,8 @@ class SqliteSetup final : public SourceSetup {
  private:
   void switch_to_wal(const Print& print) {
     if (database_.text("PRAGMA journal_mode") == "wal") return;
-    if (database_.text("PRAGMA journal_mode = WAL") != "wal") {
+    if (open_database(path_, SqliteFile::Access::write).text("PRAGMA journal_mode = WAL") !=
+        "wal") {
       throw Error{{.failed = fmt::format("cannot switch {} to WAL mode", path_.string()),
                    .remedy = "Move it to a local file system."}};
     }

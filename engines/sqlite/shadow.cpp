@@ -197,13 +197,14 @@ void Shadow::install() {
              .encode());
   copy_->sync();
 
+  if (slots_ * page_size() > kMostInMemory) redo_->truncate(0);
   accepted_.pages = decltype(accepted_.pages){};
-  discard();
+  in_memory_.clear();
+  slots_ = 0;
 }
 
-void Shadow::discard() {
+void Shadow::shrink() {
   ENSURE(accepted_.pages.empty());
-  if (slots_ * page_size() > kMostInMemory) redo_->truncate(0);
   recycle(in_memory_);
   slots_ = 0;
 }

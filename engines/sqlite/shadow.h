@@ -62,8 +62,8 @@ class Shadow final : public Pages {
 
   // Returns the batch that the accepted steps make.
   BatchId prepare();
-  // Forgets staged pages that no step was made of.
-  void discard();
+  // Between batches: gives back the memory that staging took.
+  void shrink();
   // Does nothing unless a batch is prepared.
   void install();
 

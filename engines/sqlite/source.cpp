@@ -64,9 +64,10 @@ class SqliteSource final : public Source {
       markers_.clear();
       return Flow::more;
     }
-    shadow_.discard();
+    const bool is_quiet = now() - last_change_ > kTimeToIdle;
+    if (is_quiet) shadow_.shrink();
     follower_.make_way();
-    wake_after(now() - last_change_ < kTimeToIdle ? kBusyPause : kIdlePause);
+    wake_after(is_quiet ? kIdlePause : kBusyPause);
     return Flow::idle;
   }
 

@@ -121,6 +121,25 @@ bool is_same_record(const TreeCell& a, const TreeCell& b, const PageMap& map) {
          (a.overflow == 0 || map.is_kept(a.overflow));
 }
 
+// With rowids, both sides come in their order. Without, every rowid reads as 0 and rows are paired
+// as they come: most neighbours cancel out, and the matcher sorts the rest by key.
+void compare(RowCursor& old_rows, RowCursor& new_rows, const PageMap* if_alike,
+             RowMatcher& matcher) {
+  while (!old_rows.done() || !new_rows.done()) {
+    const bool take_old =
+        !old_rows.done() && (new_rows.done() || old_rows.cell().rowid <= new_rows.cell().rowid);
+    const bool take_new =
+        !new_rows.done() && (old_rows.done() || new_rows.cell().rowid <= old_rows.cell().rowid);
+    if (!take_old || !take_new || if_alike == nullptr ||
+        !is_same_record(old_rows.cell(), new_rows.cell(), *if_alike)) {
+      matcher.add((take_old ? old_rows : new_rows).cell().rowid, take_old ? old_rows.row() : Row{},
+                  take_new ? new_rows.row() : Row{});
+    }
+    if (take_old) old_rows.advance();
+    if (take_new) new_rows.advance();
+  }
+}
+
 }  // namespace
 
 void diff_table(const std::optional<TableState>& before, const TableState& after, bool renumbered,
@@ -129,28 +148,22 @@ void diff_table(const std::optional<TableState>& before, const TableState& after
   const Lineage lineage = trace_columns(old_state.layout, after.layout);
   const Lineage unchanged = trace_columns(after.layout, after.layout);
   const bool alike = reads_alike(old_state, after, lineage);
-  RowCursor new_rows{after, map.walk_new(after.tree, alike), after.layout, unchanged};
-  RowCursor old_rows{old_state, before ? map.walk_old(old_state.tree) : std::vector<PageNumber>{},
-                     after.layout, lineage};
   const bool keeps_rowids =
       !before || (after.layout.rowid_column && old_state.layout.rowid_column &&
                   lineage[*after.layout.rowid_column] == old_state.layout.rowid_column);
   RowMatcher matcher{after.layout, renumbered && !keeps_rowids, sink};
 
-  // With rowids, both sides come in their order. Without, every rowid reads as 0 and rows are
-  // paired as they come: most neighbours cancel out, and the matcher sorts the rest by key.
-  while (!old_rows.done() || !new_rows.done()) {
-    const bool take_old =
-        !old_rows.done() && (new_rows.done() || old_rows.cell().rowid <= new_rows.cell().rowid);
-    const bool take_new =
-        !new_rows.done() && (old_rows.done() || new_rows.cell().rowid <= old_rows.cell().rowid);
-    if (!take_old || !take_new || !alike ||
-        !is_same_record(old_rows.cell(), new_rows.cell(), map)) {
-      matcher.add((take_old ? old_rows : new_rows).cell().rowid, take_old ? old_rows.row() : Row{},
-                  take_new ? new_rows.row() : Row{});
-    }
-    if (take_old) old_rows.advance();
-    if (take_new) new_rows.advance();
+  std::vector<std::vector<PageNumber>> new_pages;
+  new_pages.reserve(after.parts.size());
+  for (const Subtree& part : after.parts)
+    new_pages.push_back(map.walk_new(after.tree, part, alike));
+  auto old_part = old_state.parts.begin();
+  for (std::vector<PageNumber>& pages : new_pages) {
+    RowCursor new_rows{after, std::move(pages), after.layout, unchanged};
+    RowCursor old_rows{
+        old_state, before ? map.walk_old(old_state.tree, *old_part++) : std::vector<PageNumber>{},
+        after.layout, lineage};
+    compare(old_rows, new_rows, alike ? &map : nullptr, matcher);
   }
   matcher.finish();
 }

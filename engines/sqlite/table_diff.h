@@ -13,6 +13,7 @@ namespace trailspan::sqlite {
 struct TableState {
   Tree tree;
   const Layout& layout;
+  std::set<Subtree> parts;  // to compare; as many before as after
 };
 
 // Old rows are read as if they had the new columns, so a plain ALTER TABLE changes no row.

@@ -26,7 +26,8 @@ class SqliteTarget final : public Target {
     // Triggers and cascades had their effects at the source, and those come in the trail.
     sqlite3_db_config(database_.raw(), SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, nullptr);
     database_.run_script(
-        "PRAGMA foreign_keys = OFF; PRAGMA synchronous = FULL; PRAGMA cache_size = -16000");
+        "PRAGMA foreign_keys = OFF; PRAGMA synchronous = FULL; PRAGMA cache_size = -16000; "
+        "PRAGMA temp_store = MEMORY");
     // It takes the place of the automatic checkpoint; see shorten_log().
     sqlite3_wal_hook(
         database_.raw(),

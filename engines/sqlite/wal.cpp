@@ -31,6 +31,8 @@ struct IndexHeader {
   FrameChecksum checksum;
 };
 constexpr std::size_t kIndexWords = sizeof(IndexHeader) / 4;
+constexpr std::size_t kCheckpointedWord = 96 / 4;
+constexpr std::size_t kCheckpointGoalWord = 128 / 4;
 using IndexWords = std::array<std::uint32_t, kIndexWords>;
 
 FrameChecksum add_to_checksum(FrameChecksum sum, std::string_view bytes, bool swap) {
@@ -126,7 +128,8 @@ WalIndex Wal::index() const {
                     header.last_frame,
                     header.frame_checksum},
             .commits = header.commits,
-            .checkpointed = shared_index_[2 * kIndexWords],
+            .checkpointed = shared_index_[kCheckpointedWord],
+            .checkpoint_goal = shared_index_[kCheckpointGoalWord],
             .big_endian_checksums = header.big_endian_checksums != 0};
   }
   // A writer died while it was storing the header. The next connection rebuilds it.

@@ -33,6 +33,7 @@ struct WalIndex {
   WalPosition end{};
   std::uint32_t commits = 0;  // counts on from one start of the log to the next
   FrameNumber checkpointed = 0;
+  FrameNumber checkpoint_goal = 0;  // is ahead of that while a checkpoint runs
   bool big_endian_checksums = false;
 
   bool operator==(const WalIndex&) const = default;

@@ -238,7 +238,7 @@ void measure_memory(Servers& servers) {
 }
 
 void measure(const std::set<std::string>& chosen) {
-  std::set<std::string> known{"ceiling", "delay", "memory", "sqlite"};
+  std::set<std::string> known{"ceiling", "delay", "memory", "sqlite", "sqlite-size"};
   for (const Workload& workload : workloads()) known.insert(workload.name);
   if (!std::ranges::includes(known, chosen)) {
     throw std::runtime_error{fmt::format("choose among: {}", fmt::join(known, " "))};
@@ -260,7 +260,8 @@ void measure(const std::set<std::string>& chosen) {
   if (wanted.contains("ceiling")) measure_ceiling(servers);
   if (wanted.contains("delay")) measure_delay(servers);
   if (wanted.contains("memory")) measure_memory(servers);
-  if (wanted.contains("sqlite")) measure_sqlite();
+  if (wanted.contains("sqlite")) measure_sqlite_writers();
+  if (wanted.contains("sqlite-size")) measure_sqlite_sizes();
 }
 
 }  // namespace

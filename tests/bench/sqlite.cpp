@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "common/base/bytes.h"
+#include "common/base/text.h"
 #include "tests/bench/figures.h"
 #include "tests/support/pipeline.h"
 #include "tests/support/sqlite.h"
@@ -84,37 +85,46 @@ struct Files {
   Home& home = pipeline.source_home();
 };
 
+std::size_t net_transactions(const Home& home) {
+  const std::string report = home.report("ext");
+  return static_cast<std::size_t>(
+      std::ranges::count_if(split_lines(report), [](std::string_view line) {
+        return line.find("could not be followed") != std::string_view::npos;
+      }));
+}
+
 void measure_writer(int rows_per_commit) {
   constexpr std::int64_t kMegabytes = 10;
-  constexpr Duration kTime = 4s;
   SqliteDatabase alone;
   fill(alone, kMegabytes);
   Files files{kMegabytes};
   files.pipeline.start();
-  std::vector<double> slowdowns;
-  std::vector<double> rates;
+  std::vector<double> unwatched;
+  std::vector<double> captured;
+  std::vector<double> replicated;
   std::vector<double> tails;
-  for (int round = 0; round < 3; ++round) {
-    const double unwatched = write_for(alone, kTime, rows_per_commit, kMegabytes);
-    rates.push_back(write_for(files.source, kTime, rows_per_commit, kMegabytes));
+  for (int round = 0; round < 7; ++round) {
+    const auto write = [&](SqliteDatabase& database) {
+      return write_for(database, 2s, rows_per_commit, kMegabytes);
+    };
+    unwatched.push_back(write(alone));
+    files.home.command("STOP pmp");
+    captured.push_back(write(files.source));
+    files.home.command("START pmp\nWAIT rep");
+    replicated.push_back(write(files.source));
     const Instant stopped = now();
     files.pipeline.wait_until_caught_up();
     tails.push_back(seconds(now() - stopped));
-    slowdowns.push_back(unwatched / rates.back());
   }
   const auto log_size = file_size(Path{files.source.path().string() + "-wal"});
   files.require_equal();
-  const std::string report = files.home.report("ext");
-  std::size_t gaps = 0;
-  for (auto at = report.find("could not be"); at != std::string::npos;
-       at = report.find("could not be", at + 1))
-    ++gaps;
+  const double rate = percentile(unwatched, 0.5);
   fmt::print(
-      "sqlite  {:>4} rows a commit: {:.0f} rows/s, slowed {:.2f}x ({:.2f}); caught up {:.2f} s "
-      "after; "
-      "log {} MB; {} net transactions\n",
-      rows_per_commit, percentile(rates, 0.5), percentile(slowdowns, 0.5),
-      fmt::join(slowdowns, " "), percentile(tails, 0.5), log_size / kMegabyte, gaps);
+      "sqlite  {:>4} rows a commit: {:.0f} rows/s alone, slowed {:.2f}x by extract and {:.2f}x by "
+      "the whole "
+      "pipeline, which catches up {:.2f} s later; largest log {} MB; {} net transactions\n",
+      rows_per_commit, rate, rate / percentile(captured, 0.5), rate / percentile(replicated, 0.5),
+      percentile(tails, 0.5), log_size / kMegabyte, net_transactions(files.home));
 }
 
 void measure_size(std::int64_t megabytes) {
@@ -145,8 +155,11 @@ void measure_size(std::int64_t megabytes) {
 
 }  // namespace
 
-void measure_sqlite() {
+void measure_sqlite_writers() {
   for (const int rows_per_commit : {1, 1000}) measure_writer(rows_per_commit);
+}
+
+void measure_sqlite_sizes() {
   for (const std::int64_t megabytes : {10, 2048}) measure_size(megabytes);
 }
 

@@ -2,7 +2,9 @@
 
 namespace trailspan::test {
 
-// What capture costs a SQLite application, and what it costs us.
-void measure_sqlite();
+// What replication costs an application that writes flat out.
+void measure_sqlite_writers();
+// What capture costs us, for a small database and a large one.
+void measure_sqlite_sizes();
 
 }  // namespace trailspan::test

@@ -32,9 +32,15 @@ std::string selected_value(sqlite3_stmt* statement, int column) {
   }
 }
 
-std::string captured_row(const Table& table, Row row) {
+// What `row` does not send is as in `earlier`.
+std::string captured_row(const Table& table, Row row, Row earlier = {}) {
   std::vector<Cell> cells(table.columns.size());
+  std::vector<Cell> old_cells(cells.size());
   decode_row(row, cells);
+  decode_row(earlier, old_cells);
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    if (!cells[i].sent()) cells[i] = old_cells[i];
+  }
   std::string text;
   for (const Cell& cell : cells) {
     if (!cell.sent()) continue;
@@ -90,7 +96,7 @@ void Replica::write(const Record& record) {
       throw std::runtime_error{fmt::format("{} has no row {:.200}", name, old)};
   }
   if (change->operation != Operation::remove)
-    rows.insert(captured_row(*change->table, change->after));
+    rows.insert(captured_row(*change->table, change->after, change->before));
   if (rows.empty()) tables.erase(name);
 }
 

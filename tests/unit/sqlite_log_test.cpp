@@ -2,7 +2,9 @@
 #include <sqlite3.h>
 
 #include <random>
+#include <thread>
 
+#include "engines/sqlite/wal.h"
 #include "tests/support/checks.h"
 #include "tests/support/sqlite_capture.h"
 
@@ -57,7 +59,7 @@ TEST_CASE_METHOD(
     } else if (die == 8) {
       reader->execute(random() % 2 == 0 ? "SAVEPOINT s; SELECT * FROM counter"
                                         : "SAVEPOINT s; COMMIT");
-    } else if (die == 9 && random() % 4 == 0) {
+    } else if (die == 9) {
       capture.value().stop();
     } else {
       const Lines found = step();
@@ -79,6 +81,26 @@ TEST_CASE_METHOD(Counter,
   CHECK(database.value("PRAGMA wal_checkpoint(TRUNCATE)") == "0|0|0");
   count();
   CHECK(step() == Lines{"U"});
+}
+
+TEST_CASE_METHOD(Counter,
+                 "however often we pin, a writer with no busy timeout never meets a lock") {
+  sqlite::Wal log{database.path()};
+  const std::jthread pinning{[&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) log.pin();
+  }};
+  capture.reset();
+  // Prepared, so that the writer wants its lock again right after each commit.
+  database.execute("PRAGMA wal_autocheckpoint = 0");
+  sqlite3_stmt* update = nullptr;
+  sqlite3_prepare_v2(database.raw(), "UPDATE counter SET n = n + 1", -1, &update, nullptr);
+  int locked = 0;
+  for (int i = 0; i < 50'000; ++i) {
+    locked += sqlite3_step(update) == SQLITE_DONE ? 0 : 1;
+    sqlite3_reset(update);
+  }
+  sqlite3_finalize(update);
+  CHECK(locked == 0);
 }
 
 TEST_CASE_METHOD(Counter,
