@@ -16,7 +16,7 @@ const Engine& engine_for(const DatabaseAddress& address) {
   const std::string scheme = to_lower(address.url.substr(0, address.url.find(':')));
   std::vector<std::string> known;
   for (const Engine* engine : kEngines) {
-    for (const std::string_view each : engine->schemes()) {
+    for (const std::string_view each : engine->schemes) {
       if (each == scheme) return *engine;
       known.push_back(fmt::format("{}:", each));
     }

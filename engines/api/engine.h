@@ -12,17 +12,12 @@
 
 namespace trailspan {
 
-class Engine {
- public:
-  virtual ~Engine() = default;
-  [[nodiscard]] virtual std::vector<std::string_view> schemes() const = 0;
-
-  [[nodiscard]] virtual std::unique_ptr<SourceSetup> open_setup(
-      const DatabaseAddress& address) const = 0;
-  // Proves that the log goes on from `options.start` with nothing lost, or throws.
-  [[nodiscard]] virtual std::unique_ptr<Source> open_source(const SourceOptions& options) const = 0;
-  [[nodiscard]] virtual std::unique_ptr<Target> open_target(
-      const DatabaseAddress& address) const = 0;
+struct Engine {
+  std::vector<std::string_view> schemes;
+  std::unique_ptr<SourceSetup> (*open_setup)(const DatabaseAddress&);
+  // Proves that the log goes on from the options' start with nothing lost, or throws.
+  std::unique_ptr<Source> (*open_source)(const SourceOptions&);
+  std::unique_ptr<Target> (*open_target)(const DatabaseAddress&);
 };
 
 }  // namespace trailspan

@@ -5,28 +5,14 @@
 #include "engines/sqlite/target.h"
 
 namespace trailspan::sqlite {
-namespace {
-
-class Sqlite final : public Engine {
- public:
-  [[nodiscard]] std::vector<std::string_view> schemes() const override { return {"sqlite"}; }
-  [[nodiscard]] std::unique_ptr<SourceSetup> open_setup(
-      const DatabaseAddress& address) const override {
-    return make_setup(address);
-  }
-  [[nodiscard]] std::unique_ptr<Source> open_source(const SourceOptions& options) const override {
-    return make_source(options);
-  }
-  [[nodiscard]] std::unique_ptr<Target> open_target(const DatabaseAddress& address) const override {
-    return make_target(address);
-  }
-};
-
-}  // namespace
 
 const Engine& engine() {
-  static const Sqlite kInstance;
-  return kInstance;
+  static const Engine kEngine{
+      {"sqlite"},
+      make_setup,
+      [](const SourceOptions& options) { return make_source(options, disk()); },
+      make_target};
+  return kEngine;
 }
 
 }  // namespace trailspan::sqlite

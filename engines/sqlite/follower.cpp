@@ -1,8 +1,11 @@
 #include "engines/sqlite/follower.h"
 
+#include <fmt/core.h>
+
 #include <thread>
 #include <utility>
 
+#include "common/base/log.h"
 #include "common/base/stop.h"
 
 namespace trailspan::sqlite {
@@ -40,6 +43,7 @@ Follower::Steps Follower::poll() {
     if (index.end.salt != position_.salt) next_wait_at_ = 0;
     position_ = index.end;
     seen_ = index;
+    warn_of_long_log();
     return found;
   }
 }
@@ -68,6 +72,18 @@ void Follower::make_way() {
       last_sign = now();
   }
   wal_.pin();  // at once, or the new log would overwrite the end of the old one
+}
+
+// Again each time that it doubles.
+void Follower::warn_of_long_log() {
+  const std::uint64_t size = std::uint64_t{position_.frame} * wal_.page_size();
+  if (size < warn_at_) return;
+  warn_at_ = 2 * size;
+  log::warning(log::Event::capture,
+               fmt::format("The source's -wal file holds {} MB. Unless that was one large commit, "
+                           "check that the application makes checkpoints and that no reader holds "
+                           "them back.",
+                           size / kMegabyte));
 }
 
 // Nothing if commits may have been missed.

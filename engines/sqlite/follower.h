@@ -37,6 +37,7 @@ class Follower {
  private:
   using StepList = std::vector<Shadow::Step>;
 
+  void warn_of_long_log();
   std::optional<StepList> follow(const WalIndex& index);
   bool finish_earlier_log(const WalIndex& index, StepList& steps);
   void add(const Frame& frame, StepList& steps);
@@ -47,6 +48,7 @@ class Follower {
   WalPosition position_;
   std::optional<WalIndex> seen_;  // at the last poll
   FrameNumber next_wait_at_ = 0;
+  std::uint64_t warn_at_ = 256 * kMegabyte;
   Interval replacement_check_{100ms};
 };
 

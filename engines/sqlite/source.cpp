@@ -34,13 +34,23 @@ Path checked_path(const SourceOptions& options) {
   return path;
 }
 
+DatabaseDiff read_shadow(const SourceOptions& options, const Shadow& shadow) {
+  try {
+    return {options.tables, shadow};
+  } catch (Error& error) {
+    error.add_context(fmt::format("reading the shadow of {} (for a new one, add the extract anew)",
+                                  options.address.text()));
+    throw;
+  }
+}
+
 class SqliteSource final : public Source {
  public:
   SqliteSource(const SourceOptions& options, FileSystem& files)
       : path_{checked_path(options)},
         position_{Position::decode(options.start)},
         shadow_{files, options.capture.state_prefix(), position_.batch},
-        diff_{options.tables, shadow_},
+        diff_{read_shadow(options, shadow_)},
         follower_{path_, shadow_, position_.log} {}
 
   // The shadow can be recovered only to the end of a batch, so only its last commit has a position.

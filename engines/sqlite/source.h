@@ -5,6 +5,6 @@
 namespace trailspan::sqlite {
 
 // `files` holds the shadow.
-std::unique_ptr<Source> make_source(const SourceOptions& options, FileSystem& files = disk());
+std::unique_ptr<Source> make_source(const SourceOptions& options, FileSystem& files);
 
 }  // namespace trailspan::sqlite

@@ -2,7 +2,6 @@
 #include <sqlite3.h>
 
 #include <random>
-#include <thread>
 
 #include "engines/sqlite/wal.h"
 #include "tests/support/checks.h"
@@ -84,23 +83,34 @@ TEST_CASE_METHOD(Counter,
 }
 
 TEST_CASE_METHOD(Counter,
-                 "however often we pin, a writer with no busy timeout never meets a lock") {
+                 "a pin waits for a writer that is storing the index, and does not lock it out") {
+  count(3);
   sqlite::Wal log{database.path()};
-  const std::jthread pinning{[&](const std::stop_token& stop) {
-    while (!stop.stop_requested()) log.pin();
-  }};
-  capture.reset();
-  // Prepared, so that the writer wants its lock again right after each commit.
-  database.execute("PRAGMA wal_autocheckpoint = 0");
-  sqlite3_stmt* update = nullptr;
-  sqlite3_prepare_v2(database.raw(), "UPDATE counter SET n = n + 1", -1, &update, nullptr);
-  int locked = 0;
-  for (int i = 0; i < 50'000; ++i) {
-    locked += sqlite3_step(update) == SQLITE_DONE ? 0 : 1;
-    sqlite3_reset(update);
+  const std::uint32_t commits = log.index().commits;
+  sqlite3_file* file = nullptr;
+  sqlite3_file_control(database.raw(), "main", SQLITE_FCNTL_FILE_POINTER,
+                       static_cast<void*>(&file));
+  static volatile void* index = nullptr;
+  file->pMethods->xShmMap(file, 0, 32768, 0, &index);
+  static constexpr auto kSetUnusedWord = [](std::uint32_t value) {
+    static_cast<volatile std::uint32_t*>(index)[1] = value;
+  };
+
+  // The two copies of the header now differ. A live writer has finished by the time that we pause.
+  kSetUnusedWord(1);
+  const bool writer_lives = GENERATE(true, false);
+  sqlite3_vfs& system = *sqlite3_vfs_find(nullptr);
+  const auto sleep = system.xSleep;
+  if (writer_lives) {
+    system.xSleep = [](sqlite3_vfs*, int microseconds) {
+      kSetUnusedWord(0);
+      return microseconds;
+    };
   }
-  sqlite3_finalize(update);
-  CHECK(locked == 0);
+  CHECK_NOTHROW(log.pin());
+  system.xSleep = sleep;
+  // Whoever takes the write lock and finds the header torn rebuilds it, and counts from zero.
+  CHECK(log.index().commits == (writer_lives ? commits : 0));
 }
 
 TEST_CASE_METHOD(Counter,

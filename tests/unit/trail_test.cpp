@@ -153,6 +153,30 @@ TEST_CASE_METHOD(TrailFixture,
   CHECK(notes() == Lines{"next"});
 }
 
+TEST_CASE_METHOD(TrailFixture, "a commit without a position counts only once a later one has one") {
+  auto trail = open();
+  const auto interim = [&](const std::string& note) {
+    trail->writer.write(Begin{});
+    trail->insert(note);
+    trail->writer.write(Commit{});
+  };
+  interim("lost");
+  CHECK(trail->writer.sync().source().bytes == "0");
+  CHECK(notes().empty());
+  trail.reset();
+
+  trail = open();
+  interim("kept");
+  trail->writer.write(Commit{{"end"}});
+  trail->writer.sync();
+  trail::Reader in = reader();
+  while (!std::holds_alternative<Change>(in.next().value())) continue;
+  in.next();
+  CHECK(notes() == Lines{"kept"});
+  // A reader may still keep its own place there.
+  CHECK_NOTHROW(trail::Reader(files, name, in.position()));
+}
+
 TEST_CASE_METHOD(TrailFixture, "each file describes its tables, so earlier ones may be purged") {
   const auto trail = open(400);
   trail->transaction("first");
