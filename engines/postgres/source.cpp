@@ -186,7 +186,7 @@ class PostgresSource final : public Source {
   std::optional<Connection> bulk_connection_;
   std::optional<BulkFeed> bulk_;
   Lsn stream_until_{};
-  Lsn acknowledged_{};  // zero until this session has proved the log's history
+  Lsn acknowledged_{};  // zero until the log's history is proved
 
   Interval coverage_check_{10s};
   Interval pruning_{1h};

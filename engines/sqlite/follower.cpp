@@ -27,25 +27,25 @@ Follower::Steps Follower::poll() {
   while (true) {
     wal_.pin();
     const WalIndex index = wal_.index();
-    Steps found;
-    if (auto steps = follow(index)) {
-      found.steps = std::move(*steps);
-    } else if (wal_.index().end.salt != index.end.salt) {
-      continue;  // it started over while we read, and may yet be followed
-    } else if (auto step = compare_all(index)) {
-      found.is_net = true;
-      if (!step->pages.empty() || step->page_count != shadow_.page_count())
-        found.steps = {std::move(*step)};
-    } else {
-      continue;
-    }
+    std::optional<Steps> found = read_up_to(index);
+    if (!found) continue;
     wal_.release_earlier();
     if (index.end.salt != position_.salt) next_wait_at_ = 0;
     position_ = index.end;
     seen_ = index;
     warn_of_long_log();
-    return found;
+    return std::move(*found);
   }
+}
+
+// Nothing if the log started over while we read. It may yet be followed from its new start.
+std::optional<Follower::Steps> Follower::read_up_to(const WalIndex& index) {
+  if (auto steps = follow(index)) return Steps{std::move(*steps)};
+  if (wal_.index().end.salt != index.end.salt) return std::nullopt;
+  std::optional<Shadow::Step> step = compare_all(index);
+  if (!step) return std::nullopt;
+  if (step->pages.empty() && step->page_count == shadow_.page_count()) return Steps{};
+  return Steps{{std::move(*step)}, true};
 }
 
 void Follower::make_way() {

@@ -37,6 +37,7 @@ class Follower {
  private:
   using StepList = std::vector<Shadow::Step>;
 
+  std::optional<Steps> read_up_to(const WalIndex& index);
   void warn_of_long_log();
   std::optional<StepList> follow(const WalIndex& index);
   bool finish_earlier_log(const WalIndex& index, StepList& steps);

@@ -15,7 +15,7 @@ void PageMap::begin(PageNumber page_count) {
 }
 
 void PageMap::touch(PageNumber page) {
-  if (pages_.at(page).place.tree == TreeId::none) return;
+  if (pages_.at(page).place.tree == kNoTree) return;
   // A change in an overflow chain counts as one of the page that owns the chain.
   for (; pages_[page].place.is_overflow; page = pages_[page].place.parent) {
     if (std::exchange(pages_[page].touched, change_) == change_) return;
@@ -100,7 +100,7 @@ bool PageMap::agrees_with(const PageMap& other) const {
   const auto place = [](const PageMap& map, std::size_t page) {
     const Place found = page < map.pages_.size() ? map.pages_[page].place : Place{};
     // Trees are numbered as they are met, which differs from map to map.
-    return std::tuple{found.tree == TreeId::none, found.parent, found.is_overflow};
+    return std::tuple{found.tree == kNoTree, found.parent, found.is_overflow};
   };
   for (std::size_t page = 1; page < std::max(pages_.size(), other.pages_.size()); ++page) {
     if (place(*this, page) != place(other, page)) return false;

@@ -15,7 +15,8 @@
 
 namespace trailspan::sqlite {
 
-enum class TreeId : std::uint32_t { none = 0 };
+enum class TreeId : std::uint32_t {};
+inline constexpr TreeId kNoTree{0};
 
 struct Tree {
   const Pages& pages;
@@ -53,7 +54,7 @@ class PageMap {
 
  private:
   struct Place {
-    TreeId tree = TreeId::none;
+    TreeId tree = kNoTree;
     PageNumber parent = 0;  // of an overflow page: the page before it in its chain
     bool is_overflow = false;
 

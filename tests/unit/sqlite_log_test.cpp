@@ -140,7 +140,7 @@ TEST_CASE_METHOD(Counter,
     if (per_step == 1 && done > 1200) break;
   }
   CHECK(seen == std::stoul(database.value("SELECT n FROM counter")));
-  CHECK(file_size(Path{database.path().string() + "-wal"}) < 1600 * 4120);
+  CHECK(file_size(Path{database.path().string() + "-wal"}) < 1600 * (4 * kKilobyte + 24));
 }
 
 TEST_CASE_METHOD(Counter, "if the log's end is cut off before it is read, the gap is reported") {
