@@ -158,7 +158,7 @@ TEST_CASE_METHOD(Scenario, "a duplicate key stops replicat with the key and the 
   source.execute(insert + "; DELETE FROM t");
   CHECK_THAT(
       home.await_abend("rep"),
-      Contains("cannot insert row (a = -120034.0500, b = 2030-01-02 03:04:05.000000+00, "
+      Contains("cannot insert row (a = -120034.0500, b = 2030-01-02 03:04:05+00, "
                "c = a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11, d = x\\x0aERROR forged) of public.t") &&
           Contains("duplicate key value"));
   CHECK_THAT(home.event_log(), !Contains("\nERROR forged"));
