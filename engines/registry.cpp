@@ -13,7 +13,7 @@ const Engine& engine_for(const DatabaseAddress& address) {
       &postgres::engine(),
       &sqlite::engine(),
   };
-  const std::string scheme = to_lower(address.url.substr(0, address.url.find(':')));
+  const std::string scheme = address.scheme();
   std::vector<std::string> known;
   for (const Engine* engine : kEngines) {
     for (const std::string_view each : engine->schemes) {

@@ -4,10 +4,16 @@
 #include "common/home/home.h"
 #include "common/process/output.h"
 #include "engines/registry.h"
+#include "extract/initial_load.h"
+#include "extract/snapshot_server.h"
 
 namespace trailspan {
 
 void run_extract(const process::Worker& worker) {
+  if (worker.group.is_task) {
+    run_initial_load(worker);
+    return;
+  }
   const DatabaseAddress database = home::locate_database(worker.settings.login);
   const auto outlet = process::open_outlet(worker);
   process::Output output{worker, outlet->store(), trail::ProducerId{worker.group.id},
@@ -17,13 +23,17 @@ void run_extract(const process::Worker& worker) {
        .capture = CaptureName::of(worker.group.name.text(), worker.catalog.home_id()),
        .tables = worker.settings.tables,
        .start = output.durable().source()});
+  SnapshotServer snapshots{*source, output, output.durable().source()};
   worker.running();
 
   while (!stop_requested()) {
-    const Source::Flow flow = source->read(output);
+    const Source::Flow flow = source->read(snapshots);
+    const bool has_answered = snapshots.tend();
     if (output.has_unsynced_commit()) source->acknowledge(output.sync());
-    for (const UpstreamRequest& request : outlet->take_requests()) source->serve(request);
-    if (flow == Source::Flow::idle) worker.idle(source->descriptor(), outlet->descriptor());
+    const std::vector<UpstreamRequest> requests = outlet->take_requests();
+    for (const UpstreamRequest& request : requests) snapshots.serve(request);
+    if (flow == Source::Flow::more || has_answered || !requests.empty()) continue;
+    worker.idle({source->descriptor(), outlet->descriptor(), snapshots.descriptor()});
   }
 }
 

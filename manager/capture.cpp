@@ -6,10 +6,8 @@
 namespace trailspan::manager {
 
 std::unique_ptr<SourceSetup> logged_in_source(const Command& command) {
-  const DatabaseAddress& database = command.login.database;
-  if (!database.url.empty()) return engine_for(database).open_setup(database);
-  throw Error{{.failed = "this command needs a database",
-               .remedy = "Run DBLOGIN SOURCEDB postgresql://user@host/db first."}};
+  const DatabaseAddress& database = command.logged_in_database();
+  return engine_for(database).open_setup(database);
 }
 
 Capture::Capture(const Command& command, const GroupName& extract)

@@ -27,6 +27,12 @@ std::vector<GroupView> Command::find_groups(const GroupPattern& pattern) const {
                .remedy = "INFO ALL lists the groups."}};
 }
 
+const DatabaseAddress& Command::logged_in_database() const {
+  if (!login.database.url.empty()) return login.database;
+  throw Error{{.failed = "this command needs a database",
+               .remedy = "Run DBLOGIN SOURCEDB postgresql://user@host/db first."}};
+}
+
 const Daemon& Command::running_manager() const {
   if (daemon != nullptr) return *daemon;
   throw Error{{.failed = "the manager is not running", .remedy = "Run START MANAGER."}};

@@ -40,6 +40,8 @@ struct Command {
   // Throws if a pattern with no wildcard names no group.
   [[nodiscard]] std::vector<GroupView> find_groups(const GroupPattern& pattern) const;
   [[nodiscard]] const Daemon& running_manager() const;
+  // Throws if there has been no DBLOGIN.
+  [[nodiscard]] const DatabaseAddress& logged_in_database() const;
 };
 
 }  // namespace trailspan::manager

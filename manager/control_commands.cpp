@@ -7,6 +7,7 @@
 #include "common/process/monitor.h"
 #include "common/protocol/outlet.h"
 #include "manager/handlers.h"
+#include "manager/waiting.h"
 
 namespace trailspan::manager {
 namespace {
@@ -14,21 +15,6 @@ namespace {
 constexpr Duration kStartTimeout = 60s;
 constexpr Duration kStopTimeout = 60s;
 constexpr Duration kDefaultWaitTimeout = 10min;
-
-// Looks again soon at first, and then less and less often.
-class Backoff {
- public:
-  Backoff(Duration first, Duration longest) : pause_{first}, longest_{longest} {}
-  Duration next() { return std::exchange(pause_, std::min(pause_ * 5 / 4, longest_)); }
-
- private:
-  Duration pause_;
-  Duration longest_;
-};
-
-Error abended(const Group& group) {
-  return Error{{.failed = fmt::format("{} abended", group.title()), .cause = group.status.note}};
-}
 
 void await_start(const Command& command, const GroupName& name) {
   Backoff backoff{2ms, 100ms};
@@ -39,7 +25,10 @@ void await_start(const Command& command, const GroupName& name) {
       if (group.status.note.starts_with("Retrying")) command.print("WARNING: " + group.status.note);
       return;
     }
-    if (state == State::stopped) return;
+    if (state == State::stopped) {
+      if (group.is_task) command.print(fmt::format("{} has finished.", group.title()));
+      return;
+    }
     if (state == State::abended) {
       command.report_failure(abended(group));
       return;
@@ -50,42 +39,6 @@ void await_start(const Command& command, const GroupName& name) {
       return;
     }
   }
-}
-
-// The replicat, then the groups of this home that feed it.
-std::vector<GroupName> chain_of(const Command& command, Group group) {
-  const std::vector<home::TrailLink> links = command.catalog.links();
-  std::vector<GroupName> chain{group.name};
-  while (group.kind != GroupKind::extract && chain.size() <= links.size()) {
-    const auto link = std::ranges::find_if(links, [&](const home::TrailLink& each) {
-      if (each.trail.name.canonical() != group.input.canonical()) return false;
-      // A remote trail of this name may lie in another home, and then it has another identity.
-      const auto written = command.catalog.find(each.writer).value().status.checkpoint.written;
-      const auto read = group.read_position();
-      return !each.trail.remote || (written && read && written->trail == read->trail);
-    });
-    if (link == links.end()) break;
-    group = command.catalog.find(link->writer).value();
-    chain.push_back(group.name);
-  }
-  return chain;
-}
-
-// Throws if a group of the chain will not go on by itself. Returns what else holds the chain up.
-std::string check_chain(const Command& command, const std::vector<GroupName>& chain) {
-  std::string obstacle;
-  for (const GroupName& name : chain) {
-    const auto& [group, state, process_id, will_restart] = command.supervisor.view(name);
-    if (state == State::abended && !will_restart) throw abended(group);
-    if (state == State::stopped && name == chain.front()) {
-      throw Error{{.failed = fmt::format("{} is not currently running", group.title()),
-                   .remedy = "Start it first."}};
-    }
-    if (state == State::stopped) obstacle = fmt::format("{} is stopped", group.title());
-    if (!group.status.note.empty())
-      obstacle = fmt::format("{}: {}", group.title(), group.status.note);
-  }
-  return obstacle;
 }
 
 }  // namespace
@@ -164,8 +117,7 @@ void wait_for_replicat(Command& command) {
   Backoff between_requests{200ms, 2s};
   for (Backoff backoff{1ms, 50ms}; !process::ask_whether_applied(name, marker);) {
     if (now() >= std::min(next_request, deadline)) {
-      const std::string obstacle =
-          check_chain(command, chain_of(command, command.supervisor.view(name).group));
+      const std::string obstacle = check_chain(command, name);
       if (now() >= deadline) {
         throw Error{{.failed = fmt::format("{} did not catch up in {} seconds", replicat.title(),
                                            timeout / 1s),

@@ -103,19 +103,22 @@ void add_extract(Command& command) {
                  group.kind = GroupKind::pump;
                  group.input = in.trail_name();
                }},
+              {"SOURCEISTABLE", [&] { group.is_task = true; }},
               begin_now(in, from_now),
               without_effect(command, "INTEGRATED"),
               without_effect(command, "THREADS", "a number")});
-  in.refuse({"EXTFILESOURCE", "EXTRBA", "EXTSEQNO", "SCN", "SOURCEISTABLE"});
+  in.refuse({"EXTFILESOURCE", "EXTRBA", "EXTSEQNO", "SCN"});
+  if (group.is_task) group.kind = GroupKind::extract;
   in.expect_end();
 
-  if (group.kind == GroupKind::extract) {
+  if (group.kind == GroupKind::extract && !group.is_task) {
     Capture capture{command, group.name};
     capture.register_on_source();
     group.start = capture.position_now();
   } else {
     if (from_now) start_at_end_of_input(group);
-    // Scripts register pumps too, and a slot that nothing reads would keep the log for ever.
+    // Scripts register pumps and loads too, and a slot that nothing reads would keep the log for
+    // ever.
     if (!command.login.database.url.empty()) Capture{command, group.name}.unregister();
   }
   command.catalog.add(group);
@@ -127,15 +130,22 @@ void add_replicat(Command& command) {
   Group group = read_new_group(command, GroupKind::replicat);
   bool from_now = false;
   in.options({{"EXTTRAIL", [&] { group.input = in.trail_name(); }},
+              {"EXTFILE",
+               [&] {
+                 group.input = in.trail_name();
+                 group.is_task = true;
+               }},
+              {"SPECIALRUN", [&] { group.is_task = true; }},
               begin_now(in, from_now),
               without_effect(command, "CHECKPOINTTABLE", "a table"),
               without_effect(command, "NODBCHECKPOINT"),
               without_effect(command, "INTEGRATED"),
               without_effect(command, "PARALLEL")});
-  in.refuse({"EXTFILE", "EXTRBA", "EXTSEQNO", "SPECIALRUN"});
+  in.refuse({"EXTRBA", "EXTSEQNO"});
+  if (group.is_task && group.input.text().empty()) group.input = params::task_trail(group.name);
   if (group.input.text().empty()) throw in.unexpected("EXTTRAIL and the trail to read");
   in.expect_end();
-  if (from_now) start_at_end_of_input(group);
+  if (from_now && !group.is_task) start_at_end_of_input(group);
   command.catalog.add(group);
   command.print("REPLICAT added.");
 }

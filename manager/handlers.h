@@ -28,6 +28,18 @@ void stop_groups(Command& command);
 void stop_manager(Command& command);
 void wait_for_replicat(Command& command);
 
+// load_commands.cpp
+void load_replicat(Command& command);
+void verify_replicat(Command& command);
+void set_instantiation(Command& command);
+void clear_instantiation(Command& command);
+
+// credential_commands.cpp
+void add_credential_store(Command& command);
+void alter_credential_store(Command& command);
+void info_credential_store(Command& command);
+void delete_credential_store(Command& command);
+
 // info_commands.cpp
 void info_all(Command& command);
 void info_manager(Command& command);

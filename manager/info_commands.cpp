@@ -40,7 +40,7 @@ void print_group(const Command& command, const GroupView& view) {
   const std::string time =
       checkpoint.csn.empty() ? "First Record" : format_time(checkpoint.commit_time);
   if (group.kind == GroupKind::extract) {
-    print_field(command, "Log Read Checkpoint", "Transaction log");
+    print_field(command, "Log Read Checkpoint", group.is_task ? "Tables" : "Transaction log");
     print_field(command, "", checkpoint.csn.empty() ? time : time + "  CSN " + checkpoint.csn);
   } else {
     print_position(command, "Log Read Checkpoint", group.input,
@@ -75,7 +75,8 @@ void info_manager(Command& command) {
 }
 
 void info_groups(Command& command) {
-  const GroupPattern pattern = params::read_group_pattern(command.in);
+  GroupPattern pattern = params::read_group_pattern(command.in);
+  pattern.tasks = command.in.accept("TASKS");
   command.in.expect_end();
   for (const GroupView& view : command.find_groups(pattern)) {
     if (view.process_id) process::ask_to_publish(view.group.name);
@@ -90,7 +91,7 @@ void info_groups(Command& command) {
 
 void statistics(Command& command) {
   const GroupPattern pattern = params::read_group_pattern(command.in);
-  command.in.accept("TOTAL");
+  command.in.options({{"TOTAL"}, {"LATEST"}});
   command.in.expect_end();
   for (const GroupView& view : command.find_groups(pattern)) {
     command.print(fmt::format("Sending STATS request to {} ...", view.group.title()));

@@ -138,7 +138,7 @@ class Manager {
   Descriptor signals_ = catch_signals();
   home::Catalog catalog_;
   Supervisor supervisor_;
-  Receiver receiver_{catalog_};
+  Receiver receiver_{catalog_, supervisor_};
   Purger purger_{{}, {}};
   std::optional<net::Listener> trails_;
   net::Listener commands_{home::control_socket(home::kManager)};

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "common/base/log.h"
+#include "common/params/clauses.h"
 #include "common/protocol/messages.h"
 #include "common/protocol/pairing.h"
 #include "common/protocol/trail_link.h"
@@ -18,6 +19,18 @@ namespace {
 
 constexpr Duration kGreetingTimeout = 10s;
 constexpr std::ptrdiff_t kMostStrangers = 64;
+
+// The replicat that RMTTASK names. By adding it with SPECIALRUN, this home has agreed to run it.
+std::optional<Group> find_task(const trail::Name& trail) {
+  if (!params::is_task_trail(trail)) return std::nullopt;
+  for (const Group& group : home::Catalog{}.groups()) {
+    if (group.is_task && group.kind == GroupKind::replicat &&
+        params::task_trail(group.name).text() == trail.text())
+      return group;
+  }
+  throw Error{{.failed = "the replicat that RMTTASK names is not there",
+               .remedy = "Run ADD REPLICAT name, SPECIALRUN in the receiving home."}};
+}
 
 // Closing with unread data would reset the connection, and the caller might never see why.
 void refuse(net::Channel& link, const Error& error) {
@@ -100,7 +113,10 @@ void Receiver::converse(net::Channel& link, Place caller) {
     caller->writer = writer;
   }
   log::info(log::Event::receiver, fmt::format("Receiving from {}.", writer));
-  protocol::receive_trail(link, request);
+  const std::optional<Group> task = find_task(request.trail);
+  protocol::receive_trail(link, request, [&] {
+    if (task) supervisor_.start(*task);
+  });
 }
 
 // Returns the caller's name.

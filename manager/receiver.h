@@ -7,12 +7,14 @@
 
 #include "common/home/catalog.h"
 #include "common/net/channel.h"
+#include "manager/supervisor.h"
 
 namespace trailspan::manager {
 
 class Receiver {
  public:
-  explicit Receiver(home::Catalog& catalog) : identity_{catalog.private_key()} {}
+  Receiver(home::Catalog& catalog, Supervisor& supervisor)
+      : identity_{catalog.private_key()}, supervisor_{supervisor} {}
 
   // Serves the connection on a thread of its own, which the receiver must outlive.
   void take(Descriptor socket);
@@ -32,6 +34,7 @@ class Receiver {
   std::string authorize(const std::string& fingerprint, const trail::Name& trail);
 
   net::Identity identity_;
+  Supervisor& supervisor_;
   std::mutex mutex_;
   std::list<Caller> callers_;  // oldest first
   Interval refusal_log_{1s};

@@ -16,7 +16,11 @@ mapping::TablePattern read_schema(params::Cursor& in) {
 
 void add_logging(Command& command, const mapping::TablePattern& tables) {
   BeforeImage image = BeforeImage::key;
-  command.in.options({{"ALLCOLS", [&] { image = BeforeImage::whole_row; }}, {"KEYCOLSONLY"}});
+  command.in.options(
+      {{"ALLCOLS", [&] { image = BeforeImage::whole_row; }},
+       {"KEYCOLSONLY"},
+       // Every table that is logged can be given a CSN.
+       {"PREPARECSN", [&] { command.in.options({{"WAIT"}, {"LOCK"}, {"NOWAIT"}, {"NONE"}}); }}});
   command.in.expect_end();
   logged_in_source(command)->add_trandata(tables, image, command.printer());
   command.print(fmt::format("Logging is added for {}.", tables.spelling()));
@@ -44,9 +48,10 @@ void log_in(Command& command) {
   command.login = {};
   params::Cursor& in = command.in;
   params::Login login;
-  in.refuse({"USERIDALIAS"});
   if (in.accept("SOURCEDB") || in.accept("TARGETDB")) {
     params::read_database(in, login);
+  } else if (in.accept("USERIDALIAS")) {
+    login.alias = params::read_alias(in);
   } else {
     in.expect("USERID");
     params::read_user(in, login);
@@ -65,8 +70,8 @@ void delete_schema_trandata(Command& command) { delete_logging(command, read_sch
 void register_extract(Command& command) {
   const GroupName name = read_registration(command.in);
   const std::optional<Group> group = command.catalog.find(name);
-  if (group && group->kind != GroupKind::extract) {
-    command.print(fmt::format("{} reads a trail, and needs no registration.", group->title()));
+  if (group && (group->kind != GroupKind::extract || group->is_task)) {
+    command.print(fmt::format("{} reads no log, and needs no registration.", group->title()));
     return;
   }
   Capture{command, name}.register_on_source();

@@ -43,9 +43,7 @@ void Supervisor::take_charge(const std::vector<GroupPattern>& autostart) {
   const std::scoped_lock lock{mutex_};
   for (const Group& group : catalog_.groups()) {
     Watched& watched = refresh(group.name);
-    const auto names_it = [&](const GroupPattern& each) {
-      return each.matches(group.kind, group.name);
-    };
+    const auto names_it = [&](const GroupPattern& each) { return group.matches(each); };
     if (watched.process) {
       log::info(Event::supervision, fmt::format("{} is still running, as process {}.",
                                                 group.title(), watched.process->id()));
@@ -68,8 +66,7 @@ std::vector<GroupView> Supervisor::views(const GroupPattern& pattern) {
   const std::scoped_lock lock{mutex_};
   const auto matching = [&] {
     std::vector<Group> groups = catalog_.groups();
-    std::erase_if(groups,
-                  [&](const Group& each) { return !pattern.matches(each.kind, each.name); });
+    std::erase_if(groups, [&](const Group& each) { return !each.matches(pattern); });
     return groups;
   };
   // Processes first: one that is found to be gone has then had its last word in the catalog.

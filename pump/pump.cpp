@@ -5,6 +5,7 @@
 #include "common/base/stop.h"
 #include "common/process/output.h"
 #include "common/trail/reader.h"
+#include "common/trail/records.h"
 
 namespace trailspan {
 namespace {
@@ -18,9 +19,9 @@ class TableFilter {
   explicit TableFilter(const mapping::Rules& rules) : rules_{rules} {}
 
   bool passes(const Record& record) {
-    if (const auto* change = std::get_if<Change>(&record)) {
-      const auto [entry, added] = selected_.try_emplace(change->table);
-      if (added) entry->second = rules_.selects(change->table->name);
+    if (const Table* table = trail::definition_of(record)) {
+      const auto [entry, added] = selected_.try_emplace(table);
+      if (added) entry->second = rules_.selects(table->name);
       return entry->second;
     }
     if (const auto* truncate = std::get_if<Truncate>(&record)) {
@@ -72,7 +73,7 @@ void run_pump(const process::Worker& worker) {
     const bool more = copy_slice(reader, filter, output);
     if (output.has_unsynced_commit()) output.sync();
     pass_requests_on();
-    if (!more) worker.idle(reader.descriptor(), outlet->descriptor());
+    if (!more) worker.idle({reader.descriptor(), outlet->descriptor()});
   }
 }
 

@@ -7,6 +7,7 @@
 
 #include "common/base/text.h"
 #include "common/model/value_text.h"
+#include "replicat/collisions.h"
 #include "replicat/planner.h"
 
 namespace trailspan::replicat {
@@ -35,14 +36,17 @@ Rejected explain(const PendingChange& change, const Rejection& rejection) {
   const char* verb = change.operation == Operation::insert ? "insert" : "update";
   if (change.operation == Operation::remove) verb = "delete";
   const auto& [csn, start] = *change.origin;
+  const std::string from =
+      csn.empty() ? ""
+                  : fmt::format(", from the transaction with CSN {} at trail file {} RBA {}", csn,
+                                start.location.file, start.location.offset);
   Explanation explanation{
-      .failed = fmt::format("cannot {} row ({}) of {}, from the transaction with CSN {} at trail "
-                            "file {} RBA {}",
-                            verb, describe_key(change), change.destination->route.target.text(),
-                            csn, start.location.file, start.location.offset),
+      .failed = fmt::format("cannot {} row ({}) of {}{}", verb, describe_key(change),
+                            change.destination->route.target.text(), from),
       .cause = rejection.error,
-      .remedy =
-          "Mend the target, then start the replicat again; it resumes with this transaction."};
+      .remedy = csn.empty() ? ""
+                            : "Mend the target, then start the replicat again; it resumes with "
+                              "this transaction."};
   if (rejection.error.empty() && change.operation == Operation::insert) {
     explanation.cause = "a trigger or rule on the target dropped it";
   } else if (rejection.error.empty()) {
@@ -53,18 +57,39 @@ Rejected explain(const PendingChange& change, const Rejection& rejection) {
   return {std::move(explanation), start};
 }
 
-void apply_row_by_row(Changes changes, Target& target) {
-  while (!changes.empty()) {
-    const Changes piece = changes.first(std::min(changes.size(), kRowsPerPlainPlan));
-    changes = changes.subspan(piece.size());
+std::vector<const PendingChange*> pointers_to(std::span<const PendingChange> changes) {
+  std::vector<const PendingChange*> pointers;
+  pointers.reserve(changes.size());
+  for (const PendingChange& change : changes) pointers.push_back(&change);
+  return pointers;
+}
+
+// `collided` hears of each change that HANDLECOLLISIONS has dealt with.
+using Collided = std::function<void(const PendingChange&)>;
+
+void apply_row_by_row(Changes changes, Target& target, const Collided& collided) {
+  // A rejection takes its whole piece back, so pieces stay small while there are collisions.
+  for (std::size_t size = kRowsPerPlainPlan; !changes.empty();) {
+    const Changes piece = changes.first(std::min(changes.size(), size));
     std::vector<RowSet> sets;
     plan_row_by_row(piece, sets);
-    if (const auto rejection = target.apply(sets))
-      throw explain(*piece[rejection->set], *rejection);
+    const auto rejection = target.apply(sets);
+    if (!rejection) {
+      size = std::min(2 * size, kRowsPerPlainPlan);
+      changes = changes.subspan(piece.size());
+      continue;
+    }
+    const PendingChange& change = *piece[rejection->set];
+    if (!collided || !change.destination->handles_collisions) throw explain(change, *rejection);
+    size = std::max<std::size_t>(rejection->set, 1);
+    if (rejection->set > 0) continue;
+    if (!resolve_collision(change, *rejection, target)) throw explain(change, *rejection);
+    collided(change);
+    changes = changes.subspan(1);
   }
 }
 
-void apply_net_change(Batch& batch, Target& target) {
+void apply_net_change(Batch& batch, Target& target, const Collided& collided) {
   // The target checks no foreign key and runs no code of its own, so tables are independent.
   std::map<std::size_t, std::vector<const PendingChange*>> lanes;
   for (const PendingChange& change : batch.changes())
@@ -78,23 +103,34 @@ void apply_net_change(Batch& batch, Target& target) {
   for (const auto& [lane, changes] : lanes) {
     sets.clear();
     plan_net_change(changes, batch, sets);
-    if (lanes.size() == 1 || target.apply(sets)) apply_row_by_row(changes, target);
+    if (lanes.size() == 1 || target.apply(sets)) apply_row_by_row(changes, target, collided);
   }
 }
 
 }  // namespace
 
-void apply(Batch& batch, Method method, Target& target) {
+void apply(Batch& batch, Method method, Target& target, process::Statistics& statistics) {
   if (batch.changes().empty()) return;
+  const Collided count = [&](const PendingChange& change) {
+    statistics.count_collision(change.destination->line);
+  };
   const auto reacts = [](const PendingChange& change) { return change.destination->reacts; };
   if (method == Method::net_change && std::ranges::none_of(batch.changes(), reacts)) {
-    apply_net_change(batch, target);
+    apply_net_change(batch, target, count);
   } else {
-    std::vector<const PendingChange*> all;
-    for (const PendingChange& change : batch.changes()) all.push_back(&change);
-    apply_row_by_row(all, target);
+    apply_row_by_row(pointers_to(batch.changes()), target, count);
   }
   batch.clear();
+}
+
+void insert_row_by_row(const Destination& destination, std::span<const RowChange> rows,
+                       Target& target) {
+  const Origin snapshot;
+  std::vector<PendingChange> changes;
+  changes.reserve(rows.size());
+  for (const RowChange& row : rows)
+    changes.push_back({&destination, Operation::insert, row, &snapshot});
+  apply_row_by_row(pointers_to(changes), target, {});
 }
 
 }  // namespace trailspan::replicat

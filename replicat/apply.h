@@ -21,6 +21,10 @@ class Rejected : public Error {
 enum class Method : std::uint8_t { net_change, row_by_row };
 
 // Empties the batch.
-void apply(Batch& batch, Method method, Target& target);
+void apply(Batch& batch, Method method, Target& target, process::Statistics& statistics);
+
+// For loaded rows that the target has rejected as a set: finds the one at fault, and names it.
+void insert_row_by_row(const Destination& destination, std::span<const RowChange> rows,
+                       Target& target);
 
 }  // namespace trailspan::replicat

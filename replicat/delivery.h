@@ -9,52 +9,61 @@
 #include <optional>
 #include <vector>
 
-#include "common/process/worker.h"
-#include "common/trail/reader.h"
-#include "replicat/apply.h"
+#include "replicat/verifier.h"
 
 namespace trailspan::replicat {
 
 class Delivery {
  public:
   // `accept_gaps_at` is the start of the one transaction whose gaps the operator has mended.
-  Delivery(const process::Worker& worker, Target& target, Router& router,
-           const trail::Position& start, std::optional<trail::Position> accept_gaps_at);
+  Delivery(const process::Worker& worker, Target& target, const trail::Position& start,
+           std::optional<trail::Position> accept_gaps_at);
 
-  // Until a stop is requested.
+  // Until a stop is requested, or a task's load is whole.
   void run();
 
  private:
   void step();
   void take(const Begin& begin);
-  void take(const Change& change);
+  void take(const Change& change) { applier_.take(change); }
   void take(const Truncate& truncate);
   void take(const Gap& gap);
   void take(Marker marker);
+  void take(const Answer& answer);
   void take(const Commit& commit);
-  void flush();
+
+  void look_for_job();
+  void tend_jobs();
   void commit(Durability durability);
+  void report_progress();
   bool retreat_to_commit_before(const trail::Position& failed);
 
   const process::Worker& worker_;
   Target& target_;
-  Router& router_;
   trail::Reader reader_;
+  Router router_;
+  Applier applier_;
+  const Session session_{worker_,  target_, router_,
+                         applier_, reader_, [this] { commit(Durability::durable); }};
+  std::optional<Loader> loader_{session_};
+  std::optional<Verifier> verifier_;
+  std::uint64_t job_ = 0;  // the last that was seen
+  Interval tending_{200ms};
   std::optional<trail::Position> accept_gaps_at_;
 
   trail::Position committed_;
   Durability durability_ = Durability::durable;  // of the last commit
   std::optional<trail::Position> commit_at_;
+  std::vector<Marker> markers_;  // they count once no table is behind them
+  bool is_finished_ = false;
 
   // What the next commit will hold.
   struct Pending {
     process::Progress progress{};
-    std::uint64_t operations = 0;
-    std::vector<Truncate> truncates{};  // come after all that was flushed, and before the batch
-    std::vector<Marker> markers{};
     bool in_transaction = false;
+    bool has_marker = false;
+    bool has_answer = false;
   } pending_;
-  Batch batch_;
 };
 
 }  // namespace trailspan::replicat

@@ -190,12 +190,15 @@ class Round {
 
 }  // namespace
 
+RowSet single_row(const Route& route, RowChange row) {
+  RowSet set{.route = &route, .rows = {row}};
+  find_shape(route, row, set.shape);
+  return set;
+}
+
 void plan_row_by_row(Changes changes, std::vector<RowSet>& sets) {
-  for (const PendingChange* change : changes) {
-    RowSet& set =
-        sets.emplace_back(RowSet{.route = &change->destination->route, .rows = {change->row}});
-    find_shape(*set.route, change->row, set.shape);
-  }
+  for (const PendingChange* change : changes)
+    sets.push_back(single_row(change->destination->route, change->row));
 }
 
 void plan_net_change(Changes changes, Batch& memory, std::vector<RowSet>& sets) {

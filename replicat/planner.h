@@ -10,6 +10,8 @@ namespace trailspan::replicat {
 
 using Changes = std::span<const PendingChange* const>;
 
+RowSet single_row(const Route& route, RowChange row);
+
 // The plain plan: one set per change, in source order.
 void plan_row_by_row(Changes changes, std::vector<RowSet>& sets);
 

@@ -3,15 +3,26 @@
 #include <fmt/core.h>
 
 #include "common/home/home.h"
+#include "common/params/clauses.h"
 #include "engines/registry.h"
 #include "replicat/delivery.h"
 
+#include "common/base/stop.h"
+
 namespace trailspan::replicat {
+namespace {
+
+// RMTTASK's trail is only a way for the rows to get here.
+void discard(const trail::Name& trail) {
+  disk().remove(trail.head_file());
+  for (const trail::FileNumber number : trail.list(disk())) disk().remove(trail.file(number));
+}
+
+}  // namespace
 
 void Replicat::run_session(const process::Worker& worker) {
   const DatabaseAddress database = home::locate_database(worker.settings.login);
   const auto target = engine_for(database).open_target(database);
-  Router router{worker.settings.tables, *target, worker.monitor.statistics()};
 
   ClaimRequest request{.group = worker.group.name.text(),
                        .copy = worker.await_input(),
@@ -25,13 +36,11 @@ void Replicat::run_session(const process::Worker& worker) {
                            "began, delete the replicat and add it again."}};
   }
   if (!first_claim_) first_claim_ = claim;
-  worker.monitor.report({.read = claim->position});
 
   std::optional<trail::Position> accept_gaps_at;
   if (worker.arguments.contains("accept-gap")) accept_gaps_at = first_claim_->position;
-  Delivery delivery{worker, *target, router, claim->position, accept_gaps_at};
-  worker.running();
-  delivery.run();
+  Delivery{worker, *target, claim->position, accept_gaps_at}.run();
+  if (!stop_requested() && params::is_task_trail(worker.group.input)) discard(worker.group.input);
 }
 
 }  // namespace trailspan::replicat

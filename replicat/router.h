@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 #include <vector>
 
 #include <boost/unordered/unordered_flat_map.hpp>
@@ -18,6 +19,7 @@ struct Destination {
   Route route{};
   std::size_t lane = 0;  // the same for all routes to one target table
   bool reacts = false;
+  bool handles_collisions = false;
   bool writes_every_column = false;  // so a delete and an insert of one key equal an update
   process::Statistics::Line line{};
 };
@@ -29,22 +31,39 @@ struct MappedTable {
 
 class Router {
  public:
+  Router(const mapping::Rules& rules, Target& target, process::Statistics& statistics)
+      : rules_{rules}, target_{target}, statistics_{statistics} {}
+
   // Throws if a MAP names a target table that is not there.
-  Router(const mapping::Rules& rules, Target& target, process::Statistics& statistics);
+  void check_named_targets();
 
   // Empty if no MAP takes the table. They last as long as the router.
   const std::vector<const Destination*>& destinations(const Table& source);
+  // For the target's own rows, as a snapshot of it gives them.
+  const Destination& own_destination(const Table& target);
+  // Its targets' indexes have changed.
+  void forget(const TableName& source);
+
+  // Throws if one is missing.
   std::vector<MappedTable> targets(const TableName& source);
+  // The names of those that are there, and those that the missing ones would have.
+  struct Survey {
+    std::vector<TableName> present{};
+    std::vector<TableName> missing{};
+  };
+  Survey survey(const TableName& source);
   process::Statistics::Line line(const TableName& source, const TableName& target);
 
  private:
   TableName find_target(const mapping::Rule& rule, const TableName& source);
+  const Destination& add(const Table& source, const MappedTable& mapped);
 
   const mapping::Rules& rules_;
   Target& target_;
   process::Statistics& statistics_;
   std::deque<Destination> all_;
   boost::unordered_flat_map<const Table*, std::vector<const Destination*>> known_;
+  std::set<Table> own_tables_;
   std::map<TableName, std::size_t> lanes_;
 };
 

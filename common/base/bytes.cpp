@@ -10,6 +10,12 @@
 
 namespace trailspan {
 
+std::vector<std::string> ByteReader::texts() {
+  std::vector<std::string> all;
+  for (auto left = varint(); left > 0; --left) all.push_back(text());
+  return all;
+}
+
 std::string_view ByteReader::zero_terminated() {
   const std::string_view text = raw(rest_.find('\0'));
   raw(1);
@@ -20,6 +26,10 @@ void ByteReader::malformed(std::string_view why) const {
   throw Error{{.failed = fmt::format("cannot read {}", subject_),
                .cause = std::string{why},
                .remedy = "It is damaged, or a newer release wrote it; restore it or upgrade."}};
+}
+
+void require_format(std::int64_t found, std::int64_t known, const char* subject) {
+  if (found != known) ByteReader{{}, subject}.malformed("its format is unknown");
 }
 
 void recycle(std::string& buffer) {
@@ -36,6 +46,8 @@ std::string to_hex(std::string_view bytes) {
   boost::algorithm::hex_lower(bytes.begin(), bytes.end(), std::back_inserter(hex));
   return hex;
 }
+
+std::string from_hex(std::string_view hex) { return boost::algorithm::unhex(std::string{hex}); }
 
 std::string random_bytes(std::size_t size) {
   std::string bytes(size, '\0');

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include <boost/endian/conversion.hpp>
 
@@ -43,6 +44,11 @@ class ByteWriter {
   }
 
   ByteWriter& blob(std::string_view bytes) { return varint(bytes.size()).raw(bytes); }
+  ByteWriter& texts(const std::vector<std::string>& all) {
+    varint(all.size());
+    for (const std::string& each : all) blob(each);
+    return *this;
+  }
   ByteWriter& flag(bool value) { return fixed<std::uint8_t>(value ? 1 : 0); }
 
  private:
@@ -86,6 +92,7 @@ class ByteReader {
 
   std::string_view blob() { return raw(varint()); }
   std::string text() { return std::string{blob()}; }
+  std::vector<std::string> texts();
   bool flag() { return fixed<std::uint8_t>() != 0; }
   std::string_view zero_terminated();
 
@@ -98,6 +105,9 @@ class ByteReader {
   const char* subject_;
 };
 
+// Throws unless something stored has the format that this release writes.
+void require_format(std::int64_t found, std::int64_t known, const char* subject);
+
 inline constexpr std::size_t kKilobyte = 1024;
 inline constexpr std::size_t kMegabyte = 1024 * kKilobyte;
 
@@ -106,6 +116,7 @@ void recycle(std::string& buffer);
 
 std::uint64_t checksum(std::string_view bytes, std::uint64_t seed = 0);
 std::string to_hex(std::string_view bytes);
+std::string from_hex(std::string_view hex);
 
 // From the kernel's generator, so fit for secrets.
 std::string random_bytes(std::size_t size);

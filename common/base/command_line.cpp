@@ -41,17 +41,16 @@ int run_program(const Program& program, std::span<char*> command_line,
     const options::options_description description = describe(program);
     const options::positional_options_description none;
     Arguments arguments;
-    const auto parsed =
-        options::command_line_parser{static_cast<int>(command_line.size()), command_line.data()}
-            .options(description)
-            .positional(none)
-            .run();
+    options::command_line_parser parser{static_cast<int>(command_line.size()), command_line.data()};
+    if (program.operands.empty()) parser.positional(none);
+    const auto parsed = parser.options(description).run();
     for (const options::option& option : parsed.options) {
       auto& values = arguments[option.string_key];
       values.insert(values.end(), option.value.begin(), option.value.end());
     }
     if (arguments.contains("help")) {
-      std::cout << "Usage: " << program.name << " [options]\n"
+      std::cout << "Usage: " << program.name << (program.operands.empty() ? "" : " ")
+                << program.operands << " [options]\n"
                 << program.summary << "\n\n"
                 << description;
       return 0;

@@ -20,10 +20,17 @@ struct Program {
   std::string_view name;
   std::string_view summary;
   std::vector<CommandLineOption> options;  // beside --home, --help and --version
+  std::string_view operands{};             // for --help; if empty, the program takes none
 };
 
-// The values given for each long option name. A switch that is present has none.
+// The values given for each long option name, and under "" the operands. A switch that is present
+// has none.
 using Arguments = std::map<std::string, std::vector<std::string>, std::less<>>;
+
+inline std::vector<std::string> values_of(const Arguments& arguments, std::string_view name) {
+  const auto found = arguments.find(name);
+  return found != arguments.end() ? found->second : std::vector<std::string>{};
+}
 
 std::string_view version();
 

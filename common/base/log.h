@@ -23,6 +23,7 @@ enum class Event : std::uint32_t {
   replicat_starting = 995,
   replicat_started = 996,
   abending = 1668,
+  instantiation = 10155,
   failure = 90001,
   retrying = 90002,
   parameter = 90003,
@@ -32,6 +33,8 @@ enum class Event : std::uint32_t {
   receiver = 90007,
   capture = 90008,
   apply = 90009,
+  load = 90010,
+  verify = 90011,
 };
 
 struct Destinations {

@@ -16,6 +16,12 @@ namespace {
 constexpr std::string_view kBlanks = " \t\r\n";
 constexpr std::string_view kMask = "***";
 
+std::string enclose(std::string_view text, char quote) {
+  std::ostringstream out;
+  out << std::quoted(text, quote, quote);
+  return out.str();
+}
+
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -113,10 +119,12 @@ std::optional<std::string_view> closest_word(std::string_view word,
   return best;
 }
 
-std::string quote_name(std::string_view name) {
-  std::ostringstream out;
-  out << std::quoted(name, '"', '"');
-  return out.str();
+std::string quote_name(std::string_view name) { return enclose(name, '"'); }
+
+std::string quote_text(std::string_view text) { return enclose(text, '\''); }
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
 }
 
 std::string printable(std::string_view text) {

@@ -28,6 +28,11 @@ std::optional<std::string_view> closest_word(std::string_view word,
 
 // In double quotes, as SQL and parameter files both write an exact name.
 std::string quote_name(std::string_view name);
+// In single quotes, as both write a literal.
+std::string quote_text(std::string_view text);
+
+// "1,234,567 rows", or "1 row".
+std::string counted(std::uint64_t count, std::string_view noun);
 
 // Escapes control characters, so that foreign text cannot forge a log line or drive a terminal.
 std::string printable(std::string_view text);

@@ -13,11 +13,15 @@ constexpr const char* kSchema = R"(
   CREATE TABLE IF NOT EXISTS home (one INTEGER PRIMARY KEY, id INTEGER, private_key BLOB);
   CREATE TABLE IF NOT EXISTS groups (
     name TEXT PRIMARY KEY, kind INTEGER, id INTEGER, input TEXT, start BLOB,
+    is_task INTEGER,
     phase INTEGER, process_id INTEGER, started INTEGER, note TEXT,
     updated INTEGER, lag INTEGER, csn TEXT, commit_time INTEGER, read BLOB, written BLOB);
   CREATE TABLE IF NOT EXISTS trails (
     writer TEXT PRIMARY KEY REFERENCES groups ON DELETE CASCADE,
     path TEXT, remote INTEGER, megabytes INTEGER);
+  CREATE TABLE IF NOT EXISTS jobs (
+    replicat TEXT PRIMARY KEY REFERENCES groups ON DELETE CASCADE, id INTEGER, kind INTEGER,
+    tables TEXT, may_overwrite INTEGER, only_new INTEGER, outcome BLOB);
   CREATE TABLE IF NOT EXISTS peers (
     name TEXT PRIMARY KEY, trails TEXT, secret_hash TEXT, fingerprint TEXT);
   CREATE TABLE IF NOT EXISTS receivers (address TEXT PRIMARY KEY, fingerprint TEXT);)";
@@ -47,6 +51,7 @@ Group read_group(SqliteRow row) {
               .id = static_cast<std::uint64_t>(row.integer())};
   if (const std::string input = row.bytes(); !input.empty()) group.input = trail::Name{input};
   group.start = {row.bytes()};
+  group.is_task = row.integer() != 0;
   group.status = {.phase = static_cast<Phase>(row.integer()),
                   .process_id = row.integer(),
                   .started = read_time(row),
@@ -107,9 +112,11 @@ std::optional<Group> Catalog::find(const GroupName& name) {
 }
 
 void Catalog::add(const Group& group) {
-  file_.run("INSERT INTO groups (name, kind, id, input, start, updated) VALUES (?, ?, ?, ?, ?, ?)",
-            {group.name.text(), stored(group.kind), stored(group.id), group.input.text(),
-             Blob{group.start.bytes}, stored(wall_clock())});
+  file_.run(
+      "INSERT INTO groups (name, kind, id, input, start, is_task, updated) VALUES (?, ?, ?, ?, ?, "
+      "?, ?)",
+      {group.name.text(), stored(group.kind), stored(group.id), group.input.text(),
+       Blob{group.start.bytes}, stored(group.is_task), stored(wall_clock())});
 }
 
 void Catalog::save_status(const GroupName& name, const Status& status) {
@@ -125,6 +132,34 @@ void Catalog::save_status(const GroupName& name, const Status& status) {
 
 void Catalog::remove(const GroupName& name) {
   file_.run("DELETE FROM groups WHERE name = ?", {name.text()});
+}
+
+std::optional<Job> Catalog::job(const GroupName& replicat) {
+  std::optional<Job> job;
+  file_.run(
+      "SELECT id, kind, tables, may_overwrite, only_new, outcome FROM jobs WHERE replicat = ?",
+      {replicat.text()}, [&](SqliteRow row) {
+        job = {static_cast<std::uint64_t>(row.integer()), static_cast<Job::Kind>(row.integer()),
+               mapping::parse_table_pattern(row.bytes()).value(), row.integer() != 0,
+               row.integer() != 0};
+        const std::string outcome = row.bytes();
+        ByteReader in{outcome, "the outcome of a job"};
+        if (!in.empty()) job->outcome = {in.texts(), in.texts()};
+      });
+  return job;
+}
+
+void Catalog::assign(const GroupName& replicat, const Job& job) {
+  file_.run("INSERT OR REPLACE INTO jobs VALUES (?, ?, ?, ?, ?, ?, NULL)",
+            {replicat.text(), stored(job.id), stored(job.kind), job.tables.spelling(),
+             stored(job.may_overwrite), stored(job.only_new)});
+}
+
+void Catalog::finish_job(std::uint64_t id, const Job::Outcome& outcome) {
+  std::string bytes;
+  ByteWriter{bytes}.texts(outcome.lines).texts(outcome.failures);
+  file_.run("UPDATE jobs SET outcome = ? WHERE id = ? AND outcome IS NULL",
+            {Blob{bytes}, stored(id)});
 }
 
 std::vector<TrailLink> Catalog::links() {

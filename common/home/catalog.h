@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/home/group.h"
+#include "common/home/job.h"
 #include "common/params/settings.h"
 #include "common/sqlite/sqlite.h"
 
@@ -38,6 +39,11 @@ class Catalog {
   void add(const Group& group);
   void save_status(const GroupName& name, const Status& status);
   void remove(const GroupName& name);
+
+  std::optional<Job> job(const GroupName& replicat);
+  // In place of the replicat's last one.
+  void assign(const GroupName& replicat, const Job& job);
+  void finish_job(std::uint64_t id, const Job::Outcome& outcome);
 
   std::vector<TrailLink> links();
   void link(const TrailLink& link);

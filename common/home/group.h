@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "common/base/text.h"
 #include "common/base/time.h"
 #include "common/model/record.h"
 #include "common/params/group_name.h"
@@ -48,12 +49,17 @@ struct Group {
   std::uint64_t id = 0;    // tells it from an earlier group of the same name
   trail::Name input{};     // pump and replicat
   SourcePosition start{};  // where BEGIN put it; if empty, at its input trail's beginning
+  bool is_task = false;    // it sends or takes one load, and ends
   Status status{};
 
   // How far a pump or replicat is known to have read; nothing if it has yet to find its trail.
   [[nodiscard]] std::optional<trail::Position> read_position() const {
     if (status.checkpoint.read || start.bytes.empty()) return status.checkpoint.read;
     return trail::Position::from_bytes(start.bytes);
+  }
+
+  [[nodiscard]] bool matches(const GroupPattern& pattern) const {
+    return pattern.matches(kind, name) && (is_task == pattern.tasks || !has_wildcard(pattern.name));
   }
 
   // "REPLICAT REP"

@@ -10,6 +10,7 @@
 
 #include "common/base/bytes.h"
 #include "common/base/text.h"
+#include "common/home/credentials.h"
 #include "common/params/clauses.h"
 #include "common/params/parser.h"
 
@@ -98,7 +99,18 @@ params::Settings load_parameters(std::string_view process, params::Role role) {
   return settings;
 }
 
-DatabaseAddress locate_database(const params::Login& login) {
+DatabaseAddress locate_database(params::Login login) {
+  if (login.alias) {
+    const auto credential = Credentials::exists() ? Credentials{}.find(*login.alias) : std::nullopt;
+    if (!credential) {
+      throw Error{{.failed = fmt::format("the credential store has no alias {} in domain {}",
+                                         login.alias->name, login.alias->domain),
+                   .remedy = fmt::format("Run ALTER CREDENTIALSTORE ADD USER name ALIAS {}.",
+                                         login.alias->name)}};
+    }
+    login.user = credential->user;
+    login.password = credential->password;
+  }
   const Path path = find_ignoring_case(".", "GLOBALS");
   const std::string text = read_file(path, kLargestParameterFile).value_or("");
   return params::resolve_login(login, params::parse(text, path.filename(), params::Role::globals));

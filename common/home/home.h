@@ -47,7 +47,7 @@ Path request_socket(const trail::Name& trail);
 Path parameter_file(std::string_view process);
 
 params::Settings load_parameters(std::string_view process, params::Role role);
-// Looks a short name up in GLOBALS.
-DatabaseAddress locate_database(const params::Login& login);
+// Looks an alias up in the credential store, and a short name in GLOBALS.
+DatabaseAddress locate_database(params::Login login);
 
 }  // namespace trailspan::home

@@ -28,6 +28,11 @@ struct TablePattern {
   // Our own schema never matches.
   [[nodiscard]] bool matches(const TableName& name) const;
   [[nodiscard]] std::string spelling() const;
+
+  static TablePattern everything() { return {{"*"}, {"*"}}; }
+  static TablePattern exactly(const TableName& name) {
+    return {{name.schema, true}, {name.name, true}};
+  }
 };
 
 inline constexpr std::string_view kOwnSchema = "trailspan";

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/base/text.h"
+
 namespace trailspan::mapping {
 namespace {
 
@@ -16,6 +18,27 @@ NamePattern substitute(NamePattern pattern, const std::string& name) {
 
 TablePattern Rule::target_for(const TableName& table) const {
   return {substitute(target.schema, table.schema), substitute(target.table, table.name)};
+}
+
+TableName Rule::new_target_for(const TableName& table) const {
+  const auto name = [](NamePattern pattern, const std::string& source_name) {
+    if (!pattern.quoted) pattern.text = to_lower(pattern.text);
+    return substitute(std::move(pattern), source_name).text;
+  };
+  return {name(target.schema, table.schema), name(target.table, table.name)};
+}
+
+Rules Rules::of(std::span<const TablePattern> tables) {
+  Rules rules;
+  for (const TablePattern& pattern : tables) rules.included.push_back({.source = pattern});
+  return rules;
+}
+
+Rules Rules::of(std::span<const TableName> tables) {
+  Rules rules;
+  for (const TableName& name : tables)
+    rules.included.push_back({.source = TablePattern::exactly(name)});
+  return rules;
 }
 
 bool Rules::excludes(const TableName& table) const {

@@ -13,10 +13,13 @@ struct Rule {
   TablePattern target{};  // MAP only
   std::vector<NamePattern> key_columns{};
   bool truncates = true;
+  bool handles_collisions = false;
   std::string place{};  // "dirprm/rep.prm:3:1"
 
   // The target's name for one source table: each `*` stands for the source's name.
   [[nodiscard]] TablePattern target_for(const TableName& table) const;
+  // What to call it if it has to be created.
+  [[nodiscard]] TableName new_target_for(const TableName& table) const;
 };
 
 struct Rules {
@@ -28,6 +31,9 @@ struct Rules {
   [[nodiscard]] std::vector<const Rule*> matching(const TableName& table) const;
   [[nodiscard]] bool selects(const TableName& table) const { return !matching(table).empty(); }
   [[nodiscard]] bool selects_truncate(const TableName& table) const;
+
+  static Rules of(std::span<const TablePattern> tables);
+  static Rules of(std::span<const TableName> tables);
 };
 
 }  // namespace trailspan::mapping

@@ -11,6 +11,7 @@
 #include <variant>
 
 #include "common/base/time.h"
+#include "common/model/request.h"
 #include "common/model/row.h"
 #include "common/model/table.h"
 
@@ -23,7 +24,7 @@ struct SourcePosition {
 };
 
 struct Begin {
-  std::string_view csn{};  // within one source, later commits sort later
+  std::string_view csn{};  // see csn.h; empty for a transaction of Answers
   Timestamp commit_time{};
   std::string_view transaction_id{};
   std::string_view origin{};  // empty if the source's own application wrote it
@@ -52,16 +53,13 @@ struct Gap {
   std::string reason{};
 };
 
-// Committed on request: whoever receives it has also received all that was committed before.
-enum class Marker : std::uint64_t {};
-
 // A source that cannot resume just here leaves the position empty. The transaction then counts, and
 // is seen by readers, only once a later commit has one.
 struct Commit {
   SourcePosition position{};
 };
 
-using Record = std::variant<Begin, Change, Truncate, Gap, Marker, Commit>;
+using Record = std::variant<Begin, Change, Truncate, Gap, Marker, Answer, Commit>;
 
 class RecordSink {
  public:
@@ -69,8 +67,13 @@ class RecordSink {
   virtual void write(const Record& record) = 0;
 };
 
-// What the target's side may ask of the source. The answer comes down the trail.
-using UpstreamRequest = std::variant<Marker>;
+// The table whose rows a record is about; null if there is none.
+inline const TableName* table_of(const Record& record) {
+  if (const auto* change = std::get_if<Change>(&record)) return &change->table->name;
+  if (const auto* truncate = std::get_if<Truncate>(&record)) return &truncate->table;
+  if (const auto* gap = std::get_if<Gap>(&record)) return &gap->table;
+  return nullptr;
+}
 
 // Makes one visitor of several lambdas.
 template <typename... Handlers>

@@ -16,7 +16,7 @@ void decode_row(Row row, std::span<Cell> cells) {
     return;
   }
   ByteReader in{row.bytes, "a row"};
-  for (Cell& cell : cells) cell = Cell::decode(in);
+  take_row(in, cells);
   if (!in.empty()) in.malformed("it has more cells than its table has columns");
 }
 

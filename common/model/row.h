@@ -56,6 +56,19 @@ struct Row {
   std::string_view bytes{};
 };
 
+// Encoded rows of one table, end to end.
+struct RowRun {
+  std::string_view bytes{};
+  std::uint64_t count = 0;
+};
+
+// Reads the next row of a run into `cells`, which has one place per column.
+inline Row take_row(ByteReader& run, std::span<Cell> cells) {
+  const std::string_view rest = run.rest();
+  for (Cell& cell : cells) cell = Cell::decode(run);
+  return {rest.substr(0, rest.size() - run.rest().size())};
+}
+
 // The result points into `buffer`, whose earlier contents are replaced.
 Row encode_row(std::span<const Cell> cells, std::string& buffer);
 // `cells` has one place per column. They point into the row's bytes.

@@ -39,6 +39,13 @@ enum class ValueType : std::uint8_t {
 };
 inline constexpr ValueType kLastValueType = ValueType::dynamic;
 
+inline bool is_integer(ValueType type) {
+  return type >= ValueType::int16 && type <= ValueType::int64;
+}
+inline bool is_number(ValueType type) {
+  return type >= ValueType::int16 && type <= ValueType::decimal;
+}
+
 enum class Encoding : std::uint8_t { text = 0, binary = 1 };
 
 struct Column {
@@ -50,6 +57,7 @@ struct Column {
   bool nullable = true;
   bool old_value_logged = false;  // an update or delete tells what it held before
   bool withheld = false;          // computed by the source, and never sent
+  bool padded = false;            // blanks at the end of its values mean nothing
 
   auto operator<=>(const Column&) const = default;
 };
@@ -79,5 +87,13 @@ struct Table {
 
   auto operator<=>(const Table&) const = default;
 };
+
+template <typename Columns>
+std::vector<std::string> names_of(const Columns& columns) {
+  std::vector<std::string> names;
+  names.reserve(columns.size());
+  for (const auto& column : columns) names.push_back(column.name);
+  return names;
+}
 
 }  // namespace trailspan

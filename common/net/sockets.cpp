@@ -17,8 +17,6 @@ namespace {
 namespace asio = boost::asio;
 using LocalAddress = asio::local::stream_protocol::endpoint;
 
-constexpr std::size_t kLargestNote = 16'384;
-
 socklen_t size_of(const LocalAddress& address) { return static_cast<socklen_t>(address.size()); }
 
 Descriptor local_socket(int type) {

@@ -32,6 +32,8 @@ std::string host_name();
 // Nothing if nobody listens there.
 std::optional<Descriptor> connect_local(const Path& path);
 
+inline constexpr std::size_t kLargestNote = 65'536;
+
 // Short notes to a process in this home. One that finds nobody there, or a full box, is dropped.
 class Mailbox {
  public:

@@ -5,6 +5,11 @@
 #include "common/base/text.h"
 
 namespace trailspan::params {
+namespace {
+
+constexpr std::string_view kTaskTrails = "./dirdat/task-";
+
+}  // namespace
 
 GroupName read_group_name(Cursor& in) {
   const std::string typed = in.text("a group's name");
@@ -29,10 +34,24 @@ GroupPattern read_group_pattern(Cursor& in) {
 }
 
 void read_database(Cursor& in, Login& login) {
-  in.refuse({"USERIDALIAS", "LIBFILE"});
-  if (!equal_ignoring_case(in.peek().text, "USERID")) login.database = in.text("a database's URL");
-  in.options({{"USERID", [&] { read_user(in, login); }}});
-  in.refuse({"USERIDALIAS", "SESSIONCHARSET"});
+  in.refuse({"LIBFILE"});
+  const std::string next = to_upper(in.peek().text);
+  if (next != "USERID" && next != "USERIDALIAS") login.database = in.text("a database's URL");
+  in.options({{"USERID", [&] { read_user(in, login); }},
+              {"USERIDALIAS", [&] { login.alias = read_alias(in); }}});
+  in.refuse({"SESSIONCHARSET"});
+}
+
+Alias read_alias(Cursor& in) {
+  Alias alias{in.text("an alias")};
+  if (in.accept("DOMAIN")) alias.domain = read_domain(in);
+  return alias;
+}
+
+std::string read_domain(Cursor& in) {
+  std::string domain = in.text("a domain");
+  // Existing files name the other product's default one.
+  return equal_ignoring_case(domain, "OracleGoldenGate") ? Alias{}.domain : domain;
 }
 
 void read_user(Cursor& in, Login& login) {
@@ -63,9 +82,19 @@ RemoteHost read_remote_host(Cursor& in) {
   return remote;
 }
 
+trail::Name task_trail(const GroupName& replicat) {
+  return trail::Name{fmt::format("{}{}-", kTaskTrails, replicat.text())};
+}
+
+bool is_task_trail(const trail::Name& trail) { return trail.text().starts_with(kTaskTrails); }
+
 DatabaseAddress resolve_login(Login login, const Settings& globals) {
-  if (const auto at = login.user.rfind('@'); login.database.empty() && at != std::string::npos) {
-    login.database = login.user.substr(at + 1);
+  // The database after the @ may be a URL with an @ of its own.
+  const auto at = login.user.rfind('@', login.user.find("://"));
+  if (at != std::string::npos &&
+      (login.database.empty() ||
+       (login.alias && globals.databases.contains(to_upper(login.user.substr(at + 1)))))) {
+    if (login.database.empty()) login.database = login.user.substr(at + 1);
     login.user.resize(at);
   }
   const auto named = globals.databases.find(to_upper(login.database));

@@ -18,8 +18,16 @@ GroupPattern read_group_pattern(Cursor& in);
 void read_database(Cursor& in, Login& login);
 // What follows USERID.
 void read_user(Cursor& in, Login& login);
+// What follows USERIDALIAS.
+Alias read_alias(Cursor& in);
+// What follows DOMAIN.
+std::string read_domain(Cursor& in);
 // What follows RMTHOST.
 RemoteHost read_remote_host(Cursor& in);
+
+// The trail in which RMTTASK's rows reach a replicat.
+trail::Name task_trail(const GroupName& replicat);
+bool is_task_trail(const trail::Name& trail);
 
 DatabaseAddress resolve_login(Login login, const Settings& globals);
 

@@ -33,6 +33,7 @@ struct GroupPattern {
   bool extracts = true;
   bool replicats = true;
   std::string name = "*";
+  bool tasks = false;  // a wildcard takes either them or the others
 
   [[nodiscard]] bool matches(GroupKind kind, const GroupName& group) const;
 };

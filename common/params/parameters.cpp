@@ -17,6 +17,7 @@ constexpr Range kCounts{0, 1'000'000};
 void group(Cursor& in, Settings& settings) { settings.group = read_group_name(in); }
 void database(Cursor& in, Settings& settings) { read_database(in, settings.login); }
 void user(Cursor& in, Settings& settings) { read_user(in, settings.login); }
+void alias(Cursor& in, Settings& settings) { settings.login.alias = read_alias(in); }
 void remote_host(Cursor& in, Settings& settings) { settings.remote = read_remote_host(in); }
 void nothing(Cursor& /*in*/, Settings& /*settings*/) {}
 
@@ -36,21 +37,50 @@ void skip_arguments(Cursor& in, Settings& /*settings*/) {
   }
 }
 
-template <bool kRemote>
-void output_trail(Cursor& in, Settings& settings) {
+void set_output(Cursor& in, Settings& settings, OutputTrail output) {
   if (settings.output) {
     throw in.error({.failed = "a group writes only one trail",
                     .remedy = "Keep one, and add a pump for each further destination."});
   }
-  OutputTrail output{.name = in.trail_name(), .remote = kRemote};
+  settings.output = std::move(output);
+}
+
+template <bool kRemote>
+void output_trail(Cursor& in, Settings& settings) {
+  set_output(in, settings, {.remote = kRemote});
+  OutputTrail& output = *settings.output;
+  output.name = in.trail_name();
   in.options({{"MEGABYTES", [&] { output.megabytes = in.number("a size", kMegabytes); }},
-              {"FORMAT", [&] {
+              {"FORMAT",
+               [&] {
                  settings.notices.push_back(in.place(in.previous()) +
                                             ": FORMAT has no effect: there is one trail format.");
                  in.expect("RELEASE");
                  in.text("a release");
-               }}});
-  settings.output = std::move(output);
+               }},
+              // Each load replaces the files of the last.
+              {"PURGE"},
+              {"MAXFILES", [&] { in.number("a count", kCounts); }}});
+  in.refuse({"APPEND"});
+}
+
+void remote_task(Cursor& in, Settings& settings) {
+  in.expect("REPLICAT");
+  in.expect("GROUP");
+  set_output(in, settings, {.name = task_trail(read_group_name(in)), .remote = true});
+  in.refuse({"PARAMS"});
+}
+
+void input_file(Cursor& in, Settings& settings) { settings.input = in.trail_name(); }
+
+void end(Cursor& in, Settings& settings) {
+  in.expect("RUNTIME");
+  settings.ends_by_itself = true;
+}
+
+void database_options(Cursor& in, Settings& settings) {
+  in.expect("ENABLE_INSTANTIATION_FILTERING");
+  settings.filters_by_instantiation = true;
 }
 
 void set_environment(Cursor& in, Settings& settings) {
@@ -147,6 +177,7 @@ constexpr auto kParameters = std::to_array<Parameter>({
     {"SOURCEDB", kWriters, database},
     {"TARGETDB", Role::replicat, database},
     {"USERID", kGroups, user},
+    {"USERIDALIAS", kGroups, alias},
     {"SETENV", kGroups, set_environment},
     {"EXTTRAIL", kWriters, output_trail<false>},
     {"RMTTRAIL", kWriters, output_trail<true>},
@@ -160,6 +191,17 @@ constexpr auto kParameters = std::to_array<Parameter>({
     {"GROUPTRANSOPS", Role::replicat, group_operations},
     {"BATCHSQL", Role::replicat, batch_sql},
     {"NOBATCHSQL", Role::replicat, set<&Settings::set_based, false>},
+    {"HANDLECOLLISIONS", Role::replicat, set<&Settings::handles_collisions, true>},
+    {"NOHANDLECOLLISIONS", Role::replicat, set<&Settings::handles_collisions, false>},
+    {"DBOPTIONS", Role::replicat, database_options},
+
+    {"SOURCEISTABLE", Role::extract, set<&Settings::is_task, true>},
+    {"EXTFILE", Role::extract, output_trail<false>},
+    {"RMTFILE", Role::extract, output_trail<true>},
+    {"RMTTASK", Role::extract, remote_task},
+    {"SPECIALRUN", Role::replicat, set<&Settings::is_task, true>},
+    {"EXTFILE", Role::replicat, input_file},
+    {"END", Role::replicat, end},
     {"PORT", Role::manager, port},
     {"AUTOSTART", Role::manager, autostart},
     {"AUTORESTART", Role::manager, autorestart},
@@ -170,6 +212,7 @@ constexpr auto kParameters = std::to_array<Parameter>({
     {"APPLYNOOPUPDATES", Role::replicat, nothing, kIsDefault},
     {"ASSUMETARGETDEFS", Role::replicat, nothing, kSelfDescribing},
     {"BR", Role::extract, skip_arguments, kSelfSizing},
+    {"BULKLOAD", Role::replicat, skip_arguments, kIsDefault},
     {"CACHEMGR", kGroups, skip_arguments, kSelfSizing},
     {"CHECKPOINTSECS", kGroups, skip_arguments, "every commit is a checkpoint"},
     {"CHECKPOINTTABLE", Role::globals, skip_arguments, kOwnObjects},
@@ -188,6 +231,7 @@ constexpr auto kParameters = std::to_array<Parameter>({
     {"GETUPDATEBEFORES", kWriters, nothing, kSeeTrandata},
     {"GETUPDATES", kGroups, nothing, kIsDefault},
     {"GGSCHEMA", Role::globals, skip_arguments, kOwnObjects},
+    {"INITIALLOADOPTIONS", Role::extract, skip_arguments, "a load always reads one snapshot"},
     {"LAGCRITICALHOURS", Role::manager, skip_arguments, kSeeInfo},
     {"LAGCRITICALMINUTES", Role::manager, skip_arguments, kSeeInfo},
     {"LAGCRITICALSECONDS", Role::manager, skip_arguments, kSeeInfo},
@@ -217,21 +261,16 @@ constexpr auto kParameters = std::to_array<Parameter>({
 
 constexpr auto kRefused = std::to_array<std::string_view>({"ACCESSRULE",
                                                            "BEGIN",
-                                                           "BULKLOAD",
                                                            "COLMATCH",
                                                            "CUSEREXIT",
-                                                           "DBOPTIONS",
                                                            "DDL",
                                                            "DDLERROR",
                                                            "DDLOPTIONS",
                                                            "DECRYPTTRAIL",
                                                            "DEFSFILE",
                                                            "ENCRYPTTRAIL",
-                                                           "END",
                                                            "EXCLUDETAG",
-                                                           "EXTFILE",
                                                            "GETREPLICATES",
-                                                           "HANDLECOLLISIONS",
                                                            "IGNOREDELETES",
                                                            "IGNOREINSERTS",
                                                            "IGNOREREPLICATES",
@@ -245,16 +284,11 @@ constexpr auto kRefused = std::to_array<std::string_view>({"ACCESSRULE",
                                                            "OBEY",
                                                            "OVERRIDE",
                                                            "REPERROR",
-                                                           "RMTFILE",
-                                                           "RMTTASK",
                                                            "SEQUENCE",
                                                            "SOURCECHARSET",
-                                                           "SOURCEISTABLE",
-                                                           "SPECIALRUN",
                                                            "SQLEXEC",
                                                            "TRANLOGOPTIONS",
-                                                           "UPDATEDELETES",
-                                                           "USERIDALIAS"});
+                                                           "UPDATEDELETES"});
 
 }  // namespace
 

@@ -71,8 +71,8 @@ std::string_view missing_line(const Settings& settings, Role role) {
   if (role == Role::globals) return {};
   if (role == Role::manager) return settings.port ? "" : "PORT 7809";
   const bool applies = role == Role::replicat;
-  if (!settings.group) return applies ? "REPLICAT name" : "EXTRACT name";
-  if (role != Role::pump && settings.login.database.empty() &&
+  if (!settings.group && !settings.is_task) return applies ? "REPLICAT name" : "EXTRACT name";
+  if (role != Role::pump && settings.login.database.empty() && !settings.login.alias &&
       settings.login.user.find('@') == std::string::npos) {
     return applies ? "TARGETDB postgresql://user@host/db" : "SOURCEDB postgresql://user@host/db";
   }

@@ -14,11 +14,18 @@
 
 namespace trailspan::params {
 
+// Names an entry of the credential store.
+struct Alias {
+  std::string name{};
+  std::string domain = "default";
+};
+
 // As typed. The database may be a URL, a name from GLOBALS, or part of the user: app@shop.
 struct Login {
   std::string database{};
   std::string user{};
   std::string password{};
+  std::optional<Alias> alias{};  // stands for the user and the password
 };
 
 struct RemoteHost {
@@ -54,6 +61,7 @@ struct Settings {
   Login login{};
   mapping::Rules tables{};
   bool truncates = true;  // a switch: each TABLE or MAP takes the value that it has there
+  bool is_task = false;   // SOURCEISTABLE or SPECIALRUN
   std::map<std::string, std::string> environment{};
 
   // Extract and pump
@@ -63,6 +71,10 @@ struct Settings {
   // Replicat
   std::uint64_t operations_per_commit = 25'000;
   bool set_based = true;
+  bool handles_collisions = false;  // a switch, like `truncates`
+  bool filters_by_instantiation = false;
+  bool ends_by_itself = false;
+  std::optional<trail::Name> input{};  // of a task
 
   // Manager
   std::optional<std::uint16_t> port{};

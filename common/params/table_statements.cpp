@@ -6,7 +6,9 @@ namespace trailspan::params {
 namespace {
 
 mapping::Rule begin_rule(Cursor& in, const Settings& settings) {
-  mapping::Rule rule{.truncates = settings.truncates, .place = in.place(in.previous())};
+  mapping::Rule rule{.truncates = settings.truncates,
+                     .handles_collisions = settings.handles_collisions,
+                     .place = in.place(in.previous())};
   in.span_lines(true);
   rule.source = in.table_pattern();
   return rule;
@@ -53,7 +55,9 @@ void read_table(Cursor& in, Settings& settings) {
 void read_map(Cursor& in, Settings& settings) {
   mapping::Rule rule = begin_rule(in, settings);
   in.options({{"TARGET", [&] { rule.target = read_target(in); }},
-              {"KEYCOLS", [&] { rule.key_columns = read_column_list(in); }}});
+              {"KEYCOLS", [&] { rule.key_columns = read_column_list(in); }},
+              {"HANDLECOLLISIONS", [&] { rule.handles_collisions = true; }},
+              {"NOHANDLECOLLISIONS", [&] { rule.handles_collisions = false; }}});
   if (rule.target.table.text.empty()) throw in.unexpected("TARGET");
   end_rule(in, settings, std::move(rule));
 }

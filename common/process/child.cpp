@@ -10,6 +10,7 @@
 #include <csignal>
 
 #include "common/base/files.h"
+#include "common/base/tool.h"
 
 namespace trailspan::process {
 
@@ -37,10 +38,7 @@ Process spawn(const std::string& program, std::vector<std::string> arguments, At
               int input) {
   const Path path = std::filesystem::read_symlink("/proc/self/exe").replace_filename(program);
   arguments.insert(arguments.begin(), {path, "--home", std::filesystem::current_path()});
-  std::vector<char*> pointers;
-  pointers.reserve(arguments.size() + 1);
-  for (std::string& argument : arguments) pointers.push_back(argument.data());
-  pointers.push_back(nullptr);
+  const std::vector<char*> pointers = null_terminated(arguments);
 
   const bool detached = attachment == Attachment::detached;
   posix_spawn_file_actions_t actions;

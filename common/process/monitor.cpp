@@ -18,6 +18,7 @@ constexpr Duration kAnswerTimeout = 2s;
 constexpr Duration kPublishInterval = 1s;
 constexpr Duration kIdleCheckpointInterval = 5s;
 constexpr std::size_t kMarkersKept = 1024;
+constexpr const char* kApplied = "applied";
 
 // The payload of the closing `done`, or nothing if the process is gone or does not answer.
 std::optional<std::string> ask(const GroupName& group, Kind kind, std::string_view payload,
@@ -87,8 +88,9 @@ void Monitor::report_idle() {
   changed_ = true;
 }
 
-void Monitor::report_applied(Marker marker) {
+void Monitor::report_applied(Marker marker, const std::string& but) {
   const std::scoped_lock lock{mutex_};
+  left_out_ = but;
   markers_.push_back(marker);
   if (markers_.size() > kMarkersKept) markers_.pop_front();
 }
@@ -120,7 +122,7 @@ void Monitor::answer(Descriptor connection) {
   if (protocol::kind_of(message) == Kind::find_marker) {
     const auto marker = in.fixed<Marker>();
     const std::scoped_lock lock{mutex_};
-    if (std::ranges::count(markers_, marker) > 0) result = "applied";
+    if (std::ranges::count(markers_, marker) > 0) result = left_out_.empty() ? kApplied : left_out_;
   } else if (protocol::kind_of(message) == Kind::get_statistics) {
     statistics_.print(
         [&](const std::string& line) { protocol::send(channel, Kind::statistics_line, line); });
@@ -152,7 +154,9 @@ bool ask_to_publish(const GroupName& group) {
 bool ask_whether_applied(const GroupName& group, Marker marker) {
   std::string payload;
   ByteWriter{payload}.fixed(marker);
-  return ask(group, Kind::find_marker, payload) == "applied";
+  const std::string answer = ask(group, Kind::find_marker, payload).value_or("");
+  if (!answer.empty() && answer != kApplied) throw Error{{.failed = answer}};
+  return answer == kApplied;
 }
 
 bool ask_for_statistics(const GroupName& group,

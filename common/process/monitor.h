@@ -21,6 +21,7 @@ struct Progress {
   std::optional<trail::Position> written{};
 
   void note(const Begin& begin) {
+    if (begin.csn.empty()) return;
     csn = begin.csn;
     commit_time = begin.commit_time;
   }
@@ -39,7 +40,8 @@ class Monitor {
   void report(const Progress& progress);
   // Nothing is waiting, so there is no lag.
   void report_idle();
-  void report_applied(Marker marker);
+  // `but` names what is not being replicated, if anything.
+  void report_applied(Marker marker, const std::string& but);
 
   [[nodiscard]] Status status() const;
   Statistics& statistics() { return statistics_; }
@@ -56,6 +58,7 @@ class Monitor {
   Status status_;
   bool changed_ = false;
   std::deque<Marker> markers_;
+  std::string left_out_;
 
   std::mutex catalog_mutex_;  // taken before mutex_
   home::Catalog catalog_;
@@ -66,6 +69,7 @@ class Monitor {
 
 // The manager's side. Each returns false if the process is not there to ask.
 bool ask_to_publish(const GroupName& group);
+// Throws if the marker has come, and the replicat is leaving a table out.
 bool ask_whether_applied(const GroupName& group, Marker marker);
 bool ask_for_statistics(const GroupName& group, const std::function<void(const std::string&)>& out);
 

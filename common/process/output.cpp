@@ -12,6 +12,7 @@ constexpr std::uint64_t kDefaultMegabytes = 500;
 // Joins the parameter file's word on the trail with that of ADD EXTTRAIL, which it also implies.
 params::OutputTrail linked_trail(const Worker& worker) {
   params::OutputTrail trail = worker.settings.output.value();
+  if (worker.group.is_task) return trail;
   for (const home::TrailLink& link : worker.catalog.links()) {
     if (link.writer != worker.group.name) continue;
     if (link.trail.name.canonical() != trail.name.canonical()) {
@@ -42,9 +43,9 @@ trail::Writer::Options writer_options(const Worker& worker, trail::ProducerId pr
 std::unique_ptr<protocol::Outlet> open_outlet(const Worker& worker) {
   const trail::Name trail = linked_trail(worker).name;
   const auto& remote = worker.settings.remote;
-  if (!remote) return std::make_unique<protocol::LocalOutlet>(trail);
-  return protocol::connect_outlet(*remote, {worker.group.name, trail, remote->timeout},
-                                  worker.catalog);
+  if (!remote) return std::make_unique<protocol::LocalOutlet>(trail, worker.group.is_task);
+  return protocol::connect_outlet(
+      *remote, {worker.group.name, trail, remote->timeout, worker.group.is_task}, worker.catalog);
 }
 
 Output::Output(const Worker& worker, trail::Store& store, trail::ProducerId producer,
@@ -57,16 +58,17 @@ void Output::write(const Record& record) {
   writer_.write(record);
   Statistics& statistics = worker_.monitor.statistics();
   if (const auto* change = std::get_if<Change>(&record)) {
-    const auto [entry, added] = lines_.try_emplace(change->table);
-    if (added) entry->second = line_for(change->table->name);
-    statistics.count(entry->second, change->operation);
+    statistics.count(line_for(*change->table), change->operation);
+  } else if (const auto* answer = std::get_if<Answer>(&record)) {
+    if (answer->kind == Answer::Kind::rows && worker_.group.is_task)
+      statistics.count(line_for(*answer->table), Operation::insert, answer->number);
   } else if (const auto* begin = std::get_if<Begin>(&record)) {
     open_.note(*begin);
     in_transaction_ = true;
   } else if (const auto* truncate = std::get_if<Truncate>(&record)) {
     statistics.count_truncate(line_for(truncate->table));
   } else if (std::holds_alternative<Commit>(record) && std::exchange(in_transaction_, false)) {
-    std::swap(committed_, open_);
+    if (!open_.csn.empty()) committed_ = std::exchange(open_, {});
     statistics.commit();
   }
 }
@@ -85,6 +87,12 @@ void Output::report() {
   }
   worker_.monitor.report(committed_);
   committed_.csn.clear();
+}
+
+Statistics::Line Output::line_for(const Table& table) {
+  const auto [entry, added] = lines_.try_emplace(&table);
+  if (added) entry->second = line_for(table.name);
+  return entry->second;
 }
 
 Statistics::Line Output::line_for(const TableName& table) {

@@ -27,6 +27,7 @@ class Output final : public RecordSink {
 
  private:
   void report();
+  Statistics::Line line_for(const Table& table);
   Statistics::Line line_for(const TableName& table);
 
   const Worker& worker_;

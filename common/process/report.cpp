@@ -9,10 +9,11 @@
 
 namespace trailspan::process {
 
-void open_report(std::string_view process, std::string_view component, bool standard_error) {
+void open_report(std::string_view process, std::string_view component, bool standard_error,
+                 const Path& elsewhere) {
   log::open({.component = fmt::format("{}, {}.prm", component, to_lower(process)),
              .event_log = home::event_log(),
-             .report = home::report_file(process),
+             .report = elsewhere.empty() ? home::report_file(process) : elsewhere,
              .standard_error = standard_error});
   log::report(fmt::format("Trailspan {}", component));
   log::report(fmt::format("Version {}", version()));

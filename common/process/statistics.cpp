@@ -50,7 +50,9 @@ void Statistics::print(const std::function<void(const std::string&)>& out) const
     total("deletes", counts[static_cast<std::size_t>(Operation::remove)]);
     if (counts[kTruncates] > 0) total("truncates", counts[kTruncates]);
     total("discards", 0);  // a row that cannot be applied stops the group instead
-    total("operations", std::accumulate(counts.begin(), counts.end(), std::uint64_t{0}));
+    total("operations",
+          std::accumulate(counts.begin(), counts.begin() + kCollisions, std::uint64_t{0}));
+    if (counts[kCollisions] > 0) total("collisions", counts[kCollisions]);
   }
   out("");
   out("End of Statistics.");

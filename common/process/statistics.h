@@ -21,21 +21,27 @@ class Statistics {
 
   // `heading` is such as "Replicating from a.t to b.t".
   Line line(const std::string& heading);
-  void count(Line line, Operation operation) { add(line, static_cast<std::size_t>(operation)); }
-  void count_truncate(Line line) { add(line, kTruncates); }
+  void count(Line line, Operation operation, std::uint64_t rows = 1) {
+    add(line, static_cast<std::size_t>(operation), rows);
+  }
+  // Of an operation that has been counted.
+  void count_collision(Line line) { add(line, kCollisions, 1); }
+  void count_truncate(Line line) { add(line, kTruncates, 1); }
   void commit();
   void roll_back();
 
   void print(const std::function<void(const std::string&)>& out) const;
 
  private:
-  static constexpr std::size_t kTruncates = 0;  // the other places are Operation's numbers
-  using Counts = std::array<std::uint64_t, 4>;
+  // The places in between are Operation's numbers.
+  static constexpr std::size_t kTruncates = 0;
+  static constexpr std::size_t kCollisions = 4;
+  using Counts = std::array<std::uint64_t, 5>;
 
-  void add(Line line, std::size_t kind) {
+  void add(Line line, std::size_t kind, std::uint64_t count) {
     Counts& counts = pending_[static_cast<std::size_t>(line)];
     if (counts == Counts{}) touched_.push_back(static_cast<std::size_t>(line));
-    ++counts[kind];
+    counts[kind] += count;
   }
 
   std::vector<Counts> pending_;

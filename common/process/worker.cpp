@@ -13,6 +13,7 @@
 #include "common/base/text.h"
 #include "common/home/home.h"
 #include "common/params/parser.h"
+#include "common/process/invocation.h"
 #include "common/process/process_lock.h"
 #include "common/process/report.h"
 #include "common/trail/head.h"
@@ -37,10 +38,16 @@ Events events_of(GroupKind kind) {
   return {Event::extract_starting, Event::extract_started, Event::extract_stopped};
 }
 
-Group find_group(home::Catalog& catalog, const GroupName& name, GroupKind kind) {
-  if (auto group = catalog.find(name); group && group->kind == kind) return *group;
-  throw Error{{.failed = fmt::format("this home has no group {} for this program", name.text()),
-               .remedy = "Add it in ggsci, and start it there."}};
+// A group's file and its ADD command must agree on whether it is a task.
+void settle_task(Group& group, const params::Settings& settings) {
+  if (!group.is_task && (settings.is_task || settings.input || settings.ends_by_itself)) {
+    throw Error{
+        {.failed =
+             fmt::format("the parameter file is written for a load, and {} was not added for one",
+                         group.title()),
+         .remedy = "Delete the group, and add it with SOURCEISTABLE, SPECIALRUN or EXTFILE."}};
+  }
+  if (settings.input) group.input = *settings.input;
 }
 
 void run_sessions(const Worker& worker, const Session& session) {
@@ -50,6 +57,7 @@ void run_sessions(const Worker& worker, const Session& session) {
     const Instant began = now();
     try {
       session(worker);
+      return;
     } catch (const Stopped&) {
       return;
     } catch (const Error& error) {
@@ -79,10 +87,6 @@ int abend(Monitor& monitor, const std::exception& failure) {
 }
 
 int run_group(const Arguments& arguments, GroupKind kind, const Session& session) {
-  const auto given = arguments.find("group");
-  if (given == arguments.end()) {
-    throw Error{{.failed = "no group was named", .remedy = "Use START in ggsci, or give --group."}};
-  }
   stop_on_signals();
   // Batch after batch reuses the same pages, and does not fault them in anew. idle() gives them
   // back. NOLINTBEGIN(concurrency-mt-unsafe): no other thread runs yet.
@@ -90,15 +94,20 @@ int run_group(const Arguments& arguments, GroupKind kind, const Session& session
   mallopt(M_TRIM_THRESHOLD, 64 * kMegabyte);
   // NOLINTEND(concurrency-mt-unsafe)
   home::enter(home::locate(arguments));
-  const GroupName name{given->second.back()};
+  const Invocation invocation = Invocation::read(arguments);
+  const GroupName& name = invocation.name;
   const ProcessLock lock{name.text()};
   home::Catalog catalog;
-  const Group group = find_group(catalog, name, kind);
-  open_report(name.text(), kind == GroupKind::replicat ? "Delivery" : "Capture");
+  Group group = invocation.find_group(catalog, kind);
+  // Each run of a task has a trail of its own.
+  if (group.is_task) group.status.checkpoint = {};
+  open_report(name.text(), kind == GroupKind::replicat ? "Delivery" : "Capture",
+              invocation.is_from_shell, invocation.report);
   Monitor monitor{group};
   try {
     log::info(events_of(kind).starting, group.title() + " starting.");
     const params::Settings settings = load_and_report(name.text(), params::role_of(kind));
+    settle_task(group, settings);
     for (const auto& [variable, value] : settings.environment) {
       // NOLINTNEXTLINE(concurrency-mt-unsafe): the monitor's thread does not read the environment.
       setenv(variable.c_str(), value.c_str(), 1);
@@ -125,11 +134,12 @@ void Worker::running(std::string waiting_for) const {
   monitor.set_phase(Phase::running, std::move(waiting_for));
 }
 
-bool Worker::idle(int descriptor, int other) const {
+bool Worker::idle(std::vector<int> descriptors) const {
   monitor.report_idle();
   static Interval trimming{5s};
   if (trimming.due()) malloc_trim(0);  // the allocator keeps what a burst of work took
-  return wait_readable(std::array{descriptor, other, stop_descriptor()}, kQuietTime);
+  descriptors.push_back(stop_descriptor());
+  return wait_readable(descriptors, kQuietTime);
 }
 
 trail::Position Worker::await_input(const std::function<void()>& meanwhile) const {
@@ -149,6 +159,7 @@ trail::Position Worker::await_input(const std::function<void()>& meanwhile) cons
 int run_worker(Program program, GroupKind kind, std::span<char*> command_line,
                const Session& session) {
   program.options.push_back({"group", "NAME", "the group to run"});
+  program.operands = "[paramfile FILE [reportfile FILE]]";
   return run_program(program, command_line, [&](const Arguments& arguments) {
     return run_group(arguments, kind, session);
   });

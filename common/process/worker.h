@@ -23,13 +23,13 @@ struct Worker {
 
   // The session is under way: START may return, and an earlier fault has passed.
   void running(std::string waiting_for = {}) const;
-  // With nothing to do, waits for either descriptor or a stop. False if none came for a while.
-  bool idle(int descriptor, int other = -1) const;
+  // With nothing to do, waits for one of the descriptors or a stop. False if none came for a while.
+  bool idle(std::vector<int> descriptors) const;
   // The last known place in the input trail. Waits for the trail to exist, calling `meanwhile`.
   [[nodiscard]] trail::Position await_input(const std::function<void()>& meanwhile = [] {}) const;
 };
 
-// Runs until it is told to stop, or throws.
+// Runs until it is told to stop, or throws. A task's returns when its work is done.
 using Session = std::function<void(const Worker&)>;
 
 int run_worker(Program program, GroupKind kind, std::span<char*> command_line,

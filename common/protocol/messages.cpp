@@ -8,7 +8,18 @@ namespace trailspan::protocol {
 namespace {
 
 constexpr std::size_t kLongestFailure = 16 * kKilobyte;
-constexpr std::uint8_t kMarkerRequest = 1;
+enum class RequestKind : std::uint8_t { marker = 1, open = 2, ask = 3, close = 4 };
+
+AskSnapshot decode_questions(ByteReader& in) {
+  AskSnapshot ask{in.fixed<SnapshotId>()};
+  while (!in.empty()) {
+    const Question& question = ask.questions.emplace_back(
+        Question{in.fixed<Question::Kind>(), {in.text(), in.text()}, in.text()});
+    if (question.kind < Question::Kind::rows || question.kind > Question::Kind::outline)
+      in.malformed("a question is of an unknown kind");
+  }
+  return ask;
+}
 
 }  // namespace
 
@@ -52,15 +63,33 @@ void check_version(ByteReader& in) {
 
 std::string encode_request(const UpstreamRequest& request) {
   std::string bytes;
-  std::visit([&](Marker marker) { ByteWriter{bytes}.fixed(kMarkerRequest).fixed(marker); },
-             request);
+  ByteWriter out{bytes};
+  std::visit(
+      Overloaded{[&](Marker marker) { out.fixed(RequestKind::marker).fixed(marker); },
+                 [&](OpenSnapshot open) { out.fixed(RequestKind::open).fixed(open.ticket); },
+                 [&](const AskSnapshot& ask) {
+                   out.fixed(RequestKind::ask).fixed(ask.snapshot);
+                   for (const auto& [kind, table, scope] : ask.questions)
+                     out.fixed(kind).blob(table.schema).blob(table.name).blob(scope);
+                 },
+                 [&](CloseSnapshot close) { out.fixed(RequestKind::close).fixed(close.snapshot); }},
+      request);
   return bytes;
 }
 
 UpstreamRequest decode_request(std::string_view bytes) {
   ByteReader in{bytes, "a request from downstream"};
-  if (in.fixed<std::uint8_t>() != kMarkerRequest) in.malformed("it is of an unknown kind");
-  return in.fixed<Marker>();
+  switch (in.fixed<RequestKind>()) {
+    case RequestKind::marker:
+      return in.fixed<Marker>();
+    case RequestKind::open:
+      return OpenSnapshot{in.fixed<Ticket>()};
+    case RequestKind::ask:
+      return decode_questions(in);
+    case RequestKind::close:
+      return CloseSnapshot{in.fixed<SnapshotId>()};
+  }
+  in.malformed("it is of an unknown kind");
 }
 
 }  // namespace trailspan::protocol

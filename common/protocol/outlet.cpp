@@ -5,8 +5,12 @@
 
 namespace trailspan::protocol {
 
-LocalOutlet::LocalOutlet(const trail::Name& trail)
-    : store_{disk(), trail}, requests_{home::request_socket(trail)} {}
+LocalOutlet::LocalOutlet(const trail::Name& trail, bool is_load)
+    : store_{disk(), trail}, requests_{home::request_socket(trail)} {
+  if (!is_load) return;
+  if (const auto tail = store_.recover(); tail && tail->source == kLoadIsSent)
+    store_.remove_files();
+}
 
 std::vector<UpstreamRequest> LocalOutlet::take_requests() {
   std::vector<UpstreamRequest> requests;

@@ -8,6 +8,9 @@
 
 namespace trailspan::protocol {
 
+// The position in the last commit of a load's trail.
+inline const SourcePosition kLoadIsSent{"sent"};
+
 class Outlet {
  public:
   virtual ~Outlet() = default;
@@ -19,7 +22,8 @@ class Outlet {
 
 class LocalOutlet final : public Outlet {
  public:
-  explicit LocalOutlet(const trail::Name& trail);
+  // A load takes the place of an earlier one that was sent whole.
+  LocalOutlet(const trail::Name& trail, bool is_load);
 
   trail::Store& store() override { return store_; }
   std::vector<UpstreamRequest> take_requests() override;

@@ -156,13 +156,14 @@ std::string OpenTrail::encode() const {
   ByteWriter{payload}
       .blob(group.text())
       .blob(trail.text())
-      .fixed(static_cast<std::uint16_t>(timeout / 1s));
+      .fixed(static_cast<std::uint16_t>(timeout / 1s))
+      .flag(is_load);
   return payload;
 }
 
 OpenTrail OpenTrail::decode(ByteReader in) {
   check_version(in);
-  return {GroupName{in.blob()}, trail::Name{in.text()}, in.fixed<std::uint16_t>() * 1s};
+  return {GroupName{in.blob()}, trail::Name{in.text()}, in.fixed<std::uint16_t>() * 1s, in.flag()};
 }
 
 std::unique_ptr<Outlet> connect_outlet(const params::RemoteHost& remote, const OpenTrail& request,
@@ -170,10 +171,12 @@ std::unique_ptr<Outlet> connect_outlet(const params::RemoteHost& remote, const O
   return std::make_unique<RemoteOutlet>(connect_to_paired(remote, catalog), remote, request);
 }
 
-void receive_trail(net::Channel& link, const OpenTrail& request) {
-  LocalOutlet outlet{request.trail};
+void receive_trail(net::Channel& link, const OpenTrail& request,
+                   const std::function<void()>& opened) {
+  LocalOutlet outlet{request.trail, request.is_load};
   link.set_timeout(request.timeout);
   send(link, Kind::done, encode_tail(outlet.store().recover()));
+  opened();
   while (true) {
     for (const UpstreamRequest& each : outlet.take_requests()) {
       send(link, Kind::upstream_request, encode_request(each));

@@ -4,6 +4,7 @@
 // the receiver says where to resume, and a sync returns only once its disk has the bytes.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -19,6 +20,7 @@ struct OpenTrail {
   GroupName group{};
   trail::Name trail{};
   Duration timeout{};
+  bool is_load = false;
 
   [[nodiscard]] std::string encode() const;
   static OpenTrail decode(ByteReader in);
@@ -27,7 +29,9 @@ struct OpenTrail {
 std::unique_ptr<Outlet> connect_outlet(const params::RemoteHost& remote, const OpenTrail& request,
                                        home::Catalog& catalog);
 
-// Answers an OpenTrail that was allowed, and serves the link until it breaks, which throws.
-[[noreturn]] void receive_trail(net::Channel& link, const OpenTrail& request);
+// Answers an OpenTrail that was allowed, and serves the link until it breaks, which throws. It
+// calls `opened` once the trail is ready for readers.
+[[noreturn]] void receive_trail(net::Channel& link, const OpenTrail& request,
+                                const std::function<void()>& opened);
 
 }  // namespace trailspan::protocol

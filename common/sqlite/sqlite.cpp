@@ -3,12 +3,15 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
+#include <mutex>
+
 #include "common/model/record.h"
 
 namespace trailspan {
 namespace {
 
 constexpr int kBusyMilliseconds = 5000;
+constexpr int kSavepointMemory = 32 * kMegabyte;
 
 Error explain(sqlite3* connection, const std::string& name) {
   Explanation explanation{.failed = fmt::format("cannot use {}", name),
@@ -135,6 +138,11 @@ void SqliteFile::Close::operator()(sqlite3* connection) const noexcept {
 
 SqliteFile::SqliteFile(const Path& path, Access access)
     : name_{path.empty() ? "a temporary database" : path.string()} {
+  // A savepoint copies each page that is changed under it. Those of one batch stay in memory.
+  static std::once_flag configured;
+  std::call_once(configured,
+                 [] { sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, kSavepointMemory); });
+
   int flags = access == Access::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
   if (access == Access::create) flags |= SQLITE_OPEN_CREATE;
   sqlite3* opened = nullptr;

@@ -103,6 +103,14 @@ void LocalStore::rewrite(Location from, Location to) {
   }
 }
 
+void LocalStore::remove_files() {
+  file_.reset();
+  head_file_->truncate(0);
+  // From the end, so that a crash leaves a trail that is only shorter.
+  const std::vector<FileNumber> numbers = trail_.list(files_);
+  for (const FileNumber number : std::views::reverse(numbers)) files_.remove(trail_.file(number));
+}
+
 void LocalStore::start_file(FileNumber number) {
   ENSURE(number == (file_ ? end_.file + 1 : 0));
   if (file_) file_->sync();

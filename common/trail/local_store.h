@@ -20,6 +20,9 @@ class LocalStore final : public Store {
   void append(std::string_view bytes) override;
   void sync(const Head& head) override;
 
+  // The trail is then new again.
+  void remove_files();
+
  private:
   std::optional<Tail> find_tail(const std::vector<FileNumber>& numbers,
                                 const std::optional<Head>& head);

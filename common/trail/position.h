@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "common/base/bytes.h"
@@ -48,5 +49,10 @@ struct Position {
     return decode(in);
   }
 };
+
+inline std::optional<Position> earlier(const std::optional<Position>& a,
+                                       const std::optional<Position>& b) {
+  return !a || (b && b->location < a->location) ? b : a;
+}
 
 }  // namespace trailspan::trail

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "common/base/stop.h"
 #include "common/trail/records.h"
 
 namespace trailspan::trail {
@@ -48,6 +49,15 @@ std::optional<Record> Reader::next() {
     error.add_context(
         fmt::format("{} RBA {}", trail_.file(frame_.start.file).string(), frame_.start.offset));
     throw;
+  }
+}
+
+void Reader::read_again(const Position& from, const std::function<void(const Record&)>& take) {
+  const Position end = position_;
+  if (from != end) seek(from);
+  while (position_ != end) {
+    throw_if_stop_requested();
+    take(next().value());
   }
 }
 

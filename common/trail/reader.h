@@ -4,6 +4,7 @@
 // the middle of a transaction. Whatever cannot be read before that end is damage, and throws.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -25,6 +26,9 @@ class Reader {
   [[nodiscard]] int descriptor() const { return watch_.descriptor(); }
   // Goes back to an earlier position. Tables that were handed out stay valid.
   void seek(const Position& position);
+
+  // Between two transactions: passes on the records from `from` up to here once more.
+  void read_again(const Position& from, const std::function<void(const Record&)>& take);
 
   // Just after the last Commit that next() returned.
   [[nodiscard]] const Position& position() const { return position_; }

@@ -15,11 +15,13 @@ enum class RecordKind : std::uint8_t {
   truncate = 6,
   gap = 7,
   marker = 8,
+  answer = 9,
 };
 
 constexpr unsigned kNullable = 1;
 constexpr unsigned kOldValueLogged = 2;
 constexpr unsigned kWithheld = 4;
+constexpr unsigned kPadded = 8;
 
 // A record is its kind, a number and a count of blobs. A reader ignores blobs past the ones that
 // it knows, which leaves room for notes such as tokens.
@@ -44,6 +46,29 @@ struct RawRecord {
   std::array<std::string_view, 4> fields{};
 };
 
+const Table* defined(std::uint64_t handle, const std::vector<const Table*>& tables,
+                     const ByteReader& in) {
+  if (handle < tables.size() && tables[handle] != nullptr) return tables[handle];
+  in.malformed("it names a table that its file does not define");
+}
+
+Answer decode_answer(const RawRecord& raw, const std::vector<const Table*>& tables) {
+  ByteReader in{raw.fields[0], "a trail record"};
+  const Answer answer{.kind = in.fixed<Answer::Kind>(),
+                      .snapshot = in.fixed<SnapshotId>(),
+                      .table = raw.number == 0 ? nullptr : defined(raw.number - 1, tables, in),
+                      .number = in.varint(),
+                      .bytes = raw.fields[1]};
+  using enum Answer::Kind;
+  const bool needs_table = answer.kind == listed || (answer.kind >= rows && answer.kind <= failed);
+  if (answer.kind < opened || answer.kind > closed || needs_table != (answer.table != nullptr)) {
+    in.malformed("it is an answer of an unknown kind");
+  }
+  return answer;
+}
+
+}  // namespace
+
 void encode_columns(ByteWriter out, const ColumnList& columns) {
   out.varint(columns.size());
   for (const std::size_t column : columns) out.varint(column);
@@ -57,8 +82,6 @@ ColumnList decode_columns(ByteReader& in, const Table& table) {
   }
   return columns;
 }
-
-}  // namespace
 
 void encode_record(ByteWriter out, const Record& record, TableHandle handle) {
   std::visit(
@@ -82,6 +105,12 @@ void encode_record(ByteWriter out, const Record& record, TableHandle handle) {
           [&](Marker marker) {
             put(out, RecordKind::marker, static_cast<std::uint64_t>(marker), {});
           },
+          [&](const Answer& answer) {
+            std::string header;
+            ByteWriter{header}.fixed(answer.kind).fixed(answer.snapshot).varint(answer.number);
+            put(out, RecordKind::answer, answer.table != nullptr ? handle + 1 : 0,
+                {header, answer.bytes});
+          },
           [&](const Commit& commit) { put(out, RecordKind::commit, 0, {commit.position.bytes}); },
       },
       record);
@@ -93,11 +122,9 @@ Record decode_record(ByteReader& in, const std::vector<const Table*>& tables) {
     case RecordKind::insert:
     case RecordKind::update:
     case RecordKind::remove:
-      if (raw.number >= tables.size() || tables[raw.number] == nullptr) {
-        in.malformed("it names a table that its file does not define");
-      }
+
       return Change{.operation = static_cast<Operation>(raw.kind),
-                    .table = tables[raw.number],
+                    .table = defined(raw.number, tables, in),
                     .before = {raw.fields[0]},
                     .after = {raw.fields[1]}};
     case RecordKind::begin:
@@ -114,6 +141,8 @@ Record decode_record(ByteReader& in, const std::vector<const Table*>& tables) {
       return Gap{.table = {raw.text(0), raw.text(1)}, .reason = raw.text(2)};
     case RecordKind::marker:
       return Marker{raw.number};
+    case RecordKind::answer:
+      return decode_answer(raw, tables);
   }
   in.malformed("it is of an unknown kind");
 }
@@ -132,7 +161,7 @@ void encode_table(ByteWriter out, const Table& table) {
     out.blob(column.name).varint(column.id).fixed(column.type).fixed(column.encoding);
     out.blob(column.native_type);
     out.varint((column.nullable ? kNullable : 0) | (column.old_value_logged ? kOldValueLogged : 0) |
-               (column.withheld ? kWithheld : 0));
+               (column.withheld ? kWithheld : 0) | (column.padded ? kPadded : 0));
   }
   encode_columns(out, table.key);
   out.varint(table.foreign_keys.size());
@@ -159,6 +188,7 @@ Table decode_table(ByteReader& in) {
     column.nullable = (flags & kNullable) != 0;
     column.old_value_logged = (flags & kOldValueLogged) != 0;
     column.withheld = (flags & kWithheld) != 0;
+    column.padded = (flags & kPadded) != 0;
     table.columns.push_back(std::move(column));
   }
   table.key = decode_columns(in, table);

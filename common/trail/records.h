@@ -14,13 +14,22 @@ namespace trailspan::trail {
 using TableHandle = std::size_t;
 inline constexpr TableHandle kMaxTableHandle = 10'000'000;
 
-// `handle` matters only for a Change.
+// The definition that a record refers to; null if it has none.
+inline const Table* definition_of(const Record& record) {
+  if (const auto* change = std::get_if<Change>(&record)) return change->table;
+  const auto* answer = std::get_if<Answer>(&record);
+  return answer != nullptr ? answer->table : nullptr;
+}
+
+// `handle` stands for that definition.
 void encode_record(ByteWriter out, const Record& record, TableHandle handle);
 // `tables` is indexed by handle.
 Record decode_record(ByteReader& in, const std::vector<const Table*>& tables);
 
 void encode_table(ByteWriter out, const Table& table);
 Table decode_table(ByteReader& in);
+void encode_columns(ByteWriter out, const ColumnList& columns);
+ColumnList decode_columns(ByteReader& in, const Table& table);
 
 // The position in the Commit that ends a commit frame.
 SourcePosition committed_position(std::string_view payload);

@@ -59,8 +59,8 @@ void Writer::write(const Record& record) {
       commit(*end);
       return;
     }
-    const auto* change = std::get_if<Change>(&record);
-    encode_record(ByteWriter{frame_}, record, change != nullptr ? handle_for(*change->table) : 0);
+    const Table* table = definition_of(record);
+    encode_record(ByteWriter{frame_}, record, table != nullptr ? handle_for(*table) : 0);
     has_content_ = !std::holds_alternative<Begin>(record);
     if (has_content_) progress_.reset();
     if (frame_.size() >= kFrameSize) finish_frame(FrameKind::records);

@@ -12,12 +12,34 @@
 
 namespace trailspan {
 
+// The source's own definitions, for a target of the same engine.
+struct SchemaCopy {
+  std::vector<std::string> statements{};
+  std::vector<std::string> omitted{};
+};
+
+struct SchemaRequest {
+  DatabaseAddress source{};
+  DatabaseAddress target{};
+  mapping::Rules rules{};
+  std::vector<TableName> missing{};  // the tables of those rules that the target lacks
+};
+
 struct Engine {
   std::vector<std::string_view> schemes;
+  std::string_view default_schema;
   std::unique_ptr<SourceSetup> (*open_setup)(const DatabaseAddress&);
   // Proves that the log goes on from the options' start with nothing lost, or throws.
   std::unique_ptr<Source> (*open_source)(const SourceOptions&);
   std::unique_ptr<Target> (*open_target)(const DatabaseAddress&);
+  std::unique_ptr<Snapshot> (*open_snapshot)(const DatabaseAddress&, const mapping::Rules&,
+                                             Snapshot::Anchor);
+  // Changes nothing. With the tables come what they need, and the views and code around them.
+  SchemaCopy (*plan_schema_copy)(const SchemaRequest&);
+  // Moves the target's sequences up to the source's. Null if loading the rows does that.
+  void (*copy_sequences)(const SchemaRequest&) = nullptr;
+  // Makes an empty database. Null unless the rest of a URL is the path of a file.
+  void (*create_file)(const Path&) = nullptr;
 };
 
 }  // namespace trailspan

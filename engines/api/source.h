@@ -2,12 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 
 #include "common/mapping/rules.h"
 #include "common/model/database_address.h"
 #include "common/model/record.h"
 #include "common/trail/writer.h"
+#include "engines/api/snapshot.h"
 
 namespace trailspan {
 
@@ -46,7 +48,12 @@ class Source {
   // The source may now discard its log up to there.
   virtual void acknowledge(const trail::DurablePosition& position) = 0;
 
-  virtual void serve(const UpstreamRequest& request) = 0;
+  // Has the marker come out of read(), behind all that has been committed.
+  virtual void mark(Marker marker) = 0;
+
+  // Of the extract's tables, at or past all that read() has passed on. Throws an Error that may be
+  // retried if open transactions would hold it up for longer than `patience`.
+  virtual std::unique_ptr<Snapshot> snapshot(Duration patience) = 0;
 };
 
 }  // namespace trailspan

@@ -25,6 +25,9 @@ class SourceSetup {
   // The same for every login to this database, and for no other.
   virtual std::string identity() = 0;
 
+  // All that would keep this user from capturing and copying these tables. It changes nothing.
+  virtual std::vector<Error> find_obstacles(const mapping::Rules& tables) = 0;
+
   // Has the source log the changes of these tables, and of later ones that match.
   virtual void add_trandata(const mapping::TablePattern& tables, BeforeImage image,
                             const Print& print) = 0;

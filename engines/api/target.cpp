@@ -4,6 +4,14 @@
 
 namespace trailspan {
 
+ColumnList Route::copied_columns() const {
+  ColumnList columns;
+  for (std::size_t column = 0; column < target_columns.size(); ++column) {
+    if (!target_columns[column].empty()) columns.push_back(column);
+  }
+  return columns;
+}
+
 Rejection Rejection::of(const Unfit& unfit, const std::string& column) {
   return {.error = fmt::format("column {} cannot hold {} exactly", column, unfit.value)};
 }
@@ -14,6 +22,10 @@ std::optional<Claim> ClaimRequest::decide(const std::optional<Claim>& found,
   if (found && held && found->epoch > *held) throw checkpoint_taken_over(database, group);
   const Claim last = found.value_or(Claim{copy});
   return Claim{last.position, held.value_or(Epoch{static_cast<std::int64_t>(last.epoch) + 1})};
+}
+
+std::string instantiation_owner(const std::string& group, trail::TrailId trail) {
+  return fmt::format("{} {:016x}", group, static_cast<std::uint64_t>(trail));
 }
 
 Error checkpoint_taken_over(const std::string& database, const std::string& group) {

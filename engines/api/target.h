@@ -3,14 +3,17 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "common/base/error.h"
 #include "common/model/record.h"
 #include "common/model/value_text.h"
 #include "common/trail/position.h"
+#include "engines/api/outline.h"
 
 namespace trailspan {
 
@@ -40,6 +43,8 @@ struct Route {
   std::vector<std::string> target_columns{};  // one per source column; empty if it is not written
   ColumnList key{};
   KeyKind key_kind = KeyKind::unique;
+
+  [[nodiscard]] ColumnList copied_columns() const;
 };
 
 // What the rows of a set have in common, so that one statement serves them all.
@@ -99,6 +104,27 @@ enum class Durability : std::uint8_t {
   durable,  // it survives, and so do all before it
 };
 
+// What a replicat knows of how one source table came to be on the target.
+struct Instantiation {
+  TableName source{};
+  std::string csn{};    // the copy began with the transactions up to this one
+  std::string state{};  // of its load; only replicat can interpret it
+};
+
+// Whose instantiations they are. A group that is given another trail starts without any.
+std::string instantiation_owner(const std::string& group, trail::TrailId trail);
+// Those that any replicat may choose to filter by.
+inline const std::string kNoOwner;
+
+// How an engine spells what create_tables() cannot spell for all.
+struct Dialect {
+  std::function<std::string(const TableName&)> name;
+  std::function<std::string(const Outline&, std::size_t column)> column_type;
+  // What must run before the table can be created.
+  std::function<std::vector<std::string>(const TableName&)> make_room;
+  bool adds_foreign_keys_later = false;
+};
+
 // Writes begin a transaction, which only commit() ends well. A passing fault throws an Error that
 // may be retried, after which the Target is spent.
 class Target {
@@ -109,6 +135,7 @@ class Target {
   // Throws if a later process has it. A target with no place for a checkpoint answers with the
   // home's copy, and so delivers at least once.
   virtual std::optional<Claim> claim(const ClaimRequest& request) = 0;
+  // With the group's instantiations.
   virtual void forget_checkpoint(const std::string& group, trail::TrailId trail) = 0;
 
   // The tables of this name, in any letter case.
@@ -116,15 +143,30 @@ class Target {
   virtual TargetTable describe(const TableName& table) = 0;
 
   virtual bool has_partition(const TableName& table, const std::string& partition) = 0;
+  virtual bool holds_rows(const TableName& table) = 0;
+  // Why this user could not write to the table or, if it is missing, create it.
+  virtual std::optional<Error> find_obstacle(const TableName& table) = 0;
 
   // All or nothing: after a rejection the transaction is as it was before the call.
   virtual std::optional<Rejection> apply(std::span<const RowSet> sets) = 0;
   // Together, since they may refer to each other. The names are the target's.
   virtual void truncate(std::span<const Truncate> tables) = 0;
 
+  // Drops the indexes that are better built after a load. Returns the statements that rebuild them.
+  virtual std::vector<std::string> drop_indexes(const TableName& table) = 0;
+  // Runs statements in this engine's SQL, all or none.
+  virtual void run(std::span<const std::string> statements) = 0;
+  virtual Dialect dialect() = 0;
+
+  virtual std::vector<Instantiation> instantiations(const std::string& owner) = 0;
+  // One that says nothing is removed.
+  virtual void save(const std::string& owner, const Instantiation& instantiation) = 0;
+
   // Commits the writes and the new checkpoint as one, if the old one is still ours.
   virtual void commit(const trail::Position& position, std::string_view csn,
                       Durability durability) = 0;
+  // Durably, for a caller that has claimed no checkpoint.
+  virtual void commit_set_up() = 0;
   virtual void roll_back() = 0;
 };
 

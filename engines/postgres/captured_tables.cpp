@@ -199,11 +199,7 @@ Layout CapturedTables::build_layout(const Relation& relation) {
 }
 
 Column CapturedTables::build_column(const std::string& name, Oid type_id, std::int32_t modifier) {
-  const Type& type = types_.find(type_id, modifier);
-  return {.name = name,
-          .type = type.value_type,
-          .encoding = type.binary == BinaryForm::model ? encoding_ : Encoding::text,
-          .native_type = type.declared};
+  return types_.find(type_id, modifier).column(name, encoding_);
 }
 
 }  // namespace trailspan::postgres

@@ -21,6 +21,9 @@ constexpr const char* kCreate = R"(
     csn text,
     updated timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (group_name, trail)) WITH (fillfactor = 10);
+  CREATE TABLE trailspan.instantiations (
+    owner text, source_schema text, source_table text, csn text NOT NULL, state bytea NOT NULL,
+    PRIMARY KEY (owner, source_schema, source_table));
   CREATE OR REPLACE FUNCTION trailspan.reject(name text, value text) RETURNS boolean
   LANGUAGE plpgsql AS $$ BEGIN
     RAISE data_exception USING MESSAGE = format('column %s cannot hold %s exactly', name, value);
@@ -38,7 +41,7 @@ std::string text(Epoch epoch) { return std::to_string(static_cast<std::int64_t>(
 }  // namespace
 
 std::optional<Claim> CheckpointRow::claim(const ClaimRequest& request) {
-  if (!table_exists()) create_table();
+  create_missing_tables();
   group_ = request.group;
   const std::string trail = hex(request.copy.trail);
   // A process that has been replaced must not end its successor's session.
@@ -62,7 +65,9 @@ std::optional<Claim> CheckpointRow::claim(const ClaimRequest& request) {
 }
 
 void CheckpointRow::forget(const std::string& group, trail::TrailId trail) {
-  if (!table_exists()) return;
+  if (!tables_exist()) return;
+  connection_.execute("DELETE FROM trailspan.instantiations WHERE owner = $1",
+                      {instantiation_owner(group, trail)});
   connection_.execute("DELETE FROM trailspan.checkpoints WHERE (group_name, trail) = ($1, $2)",
                       {group, hex(trail)});
 }
@@ -93,9 +98,7 @@ std::optional<Claim> CheckpointRow::select(trail::TrailId trail, std::string_vie
                   lock),
       {group_, hex(trail)});
   if (row.rows() == 0) return std::nullopt;
-  if (row.integer() != kFormat) {
-    ByteReader{{}, "the checkpoint in trailspan.checkpoints"}.malformed("its format is unknown");
-  }
+  require_format(row.integer(), kFormat, "the checkpoint in trailspan.checkpoints");
   return Claim{{trail,
                 {static_cast<trail::FileNumber>(row.integer(0, 1)),
                  static_cast<std::uint64_t>(row.integer(0, 2))},
@@ -103,17 +106,18 @@ std::optional<Claim> CheckpointRow::select(trail::TrailId trail, std::string_vie
                Epoch{row.integer(0, 4)}};
 }
 
-bool CheckpointRow::table_exists() {
+bool CheckpointRow::tables_exist() {
   return connection_.execute("SELECT to_regclass('trailspan.checkpoints') IS NOT NULL").flag();
 }
 
-void CheckpointRow::create_table() {
+void CheckpointRow::create_missing_tables() {
+  if (tables_exist()) return;
   connection_.execute("BEGIN; SELECT pg_advisory_xact_lock(hashtext('trailspan'))");
   // IF NOT EXISTS would still ask for the right to create a schema.
   if (connection_.execute("SELECT to_regnamespace('trailspan') IS NULL").flag()) {
     connection_.execute("CREATE SCHEMA trailspan");
   }
-  if (!table_exists()) connection_.execute(kCreate);
+  if (!tables_exist()) connection_.execute(kCreate);
   connection_.execute("COMMIT");
 }
 

@@ -20,6 +20,11 @@ class CheckpointRow {
   std::optional<Claim> claim(const ClaimRequest& request);
   void forget(const std::string& group, trail::TrailId trail);
 
+  [[nodiscard]] bool is_claimed() const { return !group_.empty(); }
+  // Of the schema trailspan. Nothing is created inside another transaction.
+  bool tables_exist();
+  void create_missing_tables();
+
   // Each queues one statement, whose result goes to verify().
   void queue_hold() { queue_move(held_.position, {}); }
   void queue_move(const trail::Position& position, std::string_view csn);
@@ -28,8 +33,6 @@ class CheckpointRow {
   void moved(const trail::Position& position) { held_.position = position; }
 
  private:
-  bool table_exists();
-  void create_table();
   void end_other_sessions(const std::string& trail);
   std::optional<Claim> select(trail::TrailId trail, std::string_view lock);
 

@@ -199,6 +199,16 @@ void Connection::check_silence() {
                       fmt::format("it has been silent for {} seconds", (now() - last_heard_) / 1s)};
 }
 
+std::optional<std::string_view> BinaryCopy::next(Connection& connection) {
+  constexpr std::size_t kHeaderSize = 19;
+  while (const auto row = connection.read_copy()) {
+    ByteReader in{*row, "a row from the server"};
+    if (std::exchange(in_header_, false)) in.raw(kHeaderSize);
+    if (in.fixed<std::int16_t>() >= 0) return in.rest();  // -1 fields end the data
+  }
+  return std::nullopt;
+}
+
 int Connection::descriptor() const { return PQsocket(raw_.get()); }
 
 int Connection::server_version() const { return PQserverVersion(raw_.get()); }

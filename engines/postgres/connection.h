@@ -85,4 +85,14 @@ class Connection {
   std::unique_ptr<char, Free> message_;
 };
 
+// The rows of one COPY TO STDOUT (FORMAT binary).
+class BinaryCopy {
+ public:
+  // A row's fields, each a length and a value; otherwise as Connection::read_copy().
+  std::optional<std::string_view> next(Connection& connection);
+
+ private:
+  bool in_header_ = true;
+};
+
 }  // namespace trailspan::postgres

@@ -22,8 +22,10 @@ std::vector<std::string> texts(const json::value& list) {
 
 TableName table_name(const json::value& pair) { return {text(pair.at(0)), text(pair.at(1))}; }
 
-std::string action(const json::value& code) {
-  switch (code.as_string().front()) {
+}  // namespace
+
+std::string foreign_key_action(char code) {
+  switch (code) {
     case 'r':
       return "RESTRICT";
     case 'c':
@@ -37,15 +39,11 @@ std::string action(const json::value& code) {
   }
 }
 
-}  // namespace
-
 Definition parse_definition(std::string_view json_text) {
   json::parse_options options;
   options.allow_invalid_utf8 = true;  // names in a SQL_ASCII database may hold any bytes
   const json::value all = json::parse(json_text, {}, options);
-  if (all.at("format") != kFormat) {
-    ByteReader{{}, "a row of trailspan.definitions"}.malformed("its format is unknown");
-  }
+  require_format(all.at("format").as_int64(), kFormat, "a row of trailspan.definitions");
   Definition definition{.id = all.at("id").to_number<Oid>(),
                         .name = table_name(all.at("name")),
                         .root_id = all.at("root_id").to_number<Oid>(),
@@ -64,11 +62,12 @@ Definition parse_definition(std::string_view json_text) {
                                   .generated = column.at("generated").as_bool()});
   }
   for (const json::value& key : all.at("foreign_keys").as_array()) {
-    definition.foreign_keys.push_back({texts(key.at("columns")),
-                                       {.parent = table_name(key.at("parent")),
-                                        .parent_columns = texts(key.at("parent_columns")),
-                                        .on_update = action(key.at("on_update")),
-                                        .on_delete = action(key.at("on_delete"))}});
+    definition.foreign_keys.push_back(
+        {texts(key.at("columns")),
+         {.parent = table_name(key.at("parent")),
+          .parent_columns = texts(key.at("parent_columns")),
+          .on_update = foreign_key_action(key.at("on_update").as_string().front()),
+          .on_delete = foreign_key_action(key.at("on_delete").as_string().front())}});
   }
   return definition;
 }

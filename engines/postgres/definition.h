@@ -42,6 +42,8 @@ struct Definition {
 };
 
 Definition parse_definition(std::string_view json);
+// SQL's words for one of the catalog's codes.
+std::string foreign_key_action(char code);
 
 // As they were at `lsn`. Later ones arrive in the log, as rows of trailspan.definitions.
 std::vector<Definition> load_definitions(Connection& connection, Lsn lsn);

@@ -14,8 +14,6 @@ namespace {
 
 using Text = std::optional<std::string>;
 
-bool is_number(ValueType type) { return type >= ValueType::int16 && type <= ValueType::decimal; }
-
 Text number_text(std::string digits, ValueType target) {
   const bool fits = is_number(target) || target == ValueType::text || target == ValueType::json ||
                     (target == ValueType::boolean && (digits == "0" || digits == "1"));

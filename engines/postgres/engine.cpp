@@ -1,13 +1,22 @@
 #include "engines/postgres/engine.h"
 
+#include "engines/postgres/schema_copy.h"
 #include "engines/postgres/setup.h"
+#include "engines/postgres/snapshot.h"
 #include "engines/postgres/source.h"
 #include "engines/postgres/target.h"
 
 namespace trailspan::postgres {
 
 const Engine& engine() {
-  static const Engine kEngine{{"postgresql", "postgres"}, make_setup, make_source, make_target};
+  static const Engine kEngine{.schemes = {"postgresql", "postgres"},
+                              .default_schema = "public",
+                              .open_setup = make_setup,
+                              .open_source = make_source,
+                              .open_target = make_target,
+                              .open_snapshot = make_snapshot,
+                              .plan_schema_copy = plan_schema_copy,
+                              .copy_sequences = copy_sequences};
   return kEngine;
 }
 

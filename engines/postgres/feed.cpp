@@ -122,13 +122,7 @@ BulkFeed::BulkFeed(Connection& connection, const std::string& slot, Encoding enc
 }
 
 std::optional<std::string_view> BulkFeed::next() {
-  constexpr std::size_t kCopyHeaderSize = 19;
-  while (const auto row = connection_.read_copy()) {
-    ByteReader in{*row, "a row of changes"};
-    if (std::exchange(in_header_, false)) in.raw(kCopyHeaderSize);
-    if (in.fixed<std::int16_t>() == 1)
-      return in.raw(in.fixed<std::uint32_t>());  // -1 ends the data
-  }
+  if (const auto row = rows_.next(connection_)) return row->substr(sizeof(std::uint32_t));
   connection_.check_silence();
   return std::nullopt;
 }

@@ -83,7 +83,7 @@ class BulkFeed final : public Feed {
  private:
   Connection& connection_;
   Lsn end_;
-  bool in_header_ = true;
+  BinaryCopy rows_;
 };
 
 // The server keeps a call's whole result before it sends any. This caps what that may cost it.

@@ -18,7 +18,7 @@ constexpr std::size_t kStateSize = 5;
 // libpq wants the scheme in lower case.
 std::string checked_url(const DatabaseAddress& address) {
   const std::size_t colon = address.url.find(':');
-  std::string url = to_lower(address.url.substr(0, colon)) + address.url.substr(colon);
+  std::string url = address.with_lower_case_scheme();
   const std::size_t at = url.find('@');
   // With a stray @ or / in a password, libpq would take part of it for the host, and repeat it.
   const bool misleading = at < url.find('?') &&

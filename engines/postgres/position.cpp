@@ -49,7 +49,7 @@ SourcePosition Position::encode() const {
 
 Position Position::decode(const SourcePosition& position) {
   ByteReader in{position.bytes, "a PostgreSQL position"};
-  if (in.fixed<std::uint8_t>() != kFormat) in.malformed("its format is unknown");
+  require_format(in.fixed<std::uint8_t>(), kFormat, "a PostgreSQL position");
   return {.system = in.fixed<std::int64_t>(),
           .timeline = in.fixed<std::uint32_t>(),
           .lsn = in.fixed<Lsn>(),

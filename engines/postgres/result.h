@@ -15,7 +15,7 @@ namespace trailspan::postgres {
 namespace sqlstate {
 inline constexpr std::string_view kInsufficientPrivilege = "42501";
 inline constexpr std::string_view kLockNotAvailable = "55P03";
-inline constexpr std::string_view kDependentObjects = "2BP01";
+inline constexpr std::string_view kUndefinedTable = "42P01";
 inline constexpr std::string_view kNotSupported = "0A000";
 }  // namespace sqlstate
 

@@ -5,6 +5,7 @@
 #include <cctype>
 
 #include "common/base/descriptor.h"
+#include "engines/postgres/obstacles.h"
 #include "engines/postgres/slot.h"
 
 namespace trailspan::postgres {
@@ -66,6 +67,10 @@ class PostgresSetup final : public SourceSetup {
         .text();
   }
 
+  std::vector<Error> find_obstacles(const mapping::Rules& tables) override {
+    return find_source_obstacles(connection_, tables);
+  }
+
   void add_trandata(const mapping::TablePattern& tables, BeforeImage image,
                     const Print& print) override {
     require_logical_decoding(connection_);
@@ -93,7 +98,7 @@ class PostgresSetup final : public SourceSetup {
   void register_capture(const CaptureName& capture, const mapping::Rules& tables,
                         const Print& print) override {
     require_logical_decoding(connection_);
-    require_replication_role();
+    require_replication_role(connection_);
     // The publications must be older than the slot, which reads them as of each change.
     if (!is_installed() || may_change_logging()) {
       install(print);
@@ -132,20 +137,6 @@ class PostgresSetup final : public SourceSetup {
   // If another user prepared the tables, extract's own check shows whether that covers its needs.
   bool may_change_logging() {
     return connection_.execute("SELECT has_table_privilege('trailspan.trandata', 'INSERT')").flag();
-  }
-
-  // Tries what only such a user may do, since hosted services grant it in ways of their own.
-  void require_replication_role() {
-    try {
-      connection_.execute("SELECT pg_drop_replication_slot('trailspan_no_such_slot')");
-    } catch (const DatabaseError& error) {
-      if (error.state() != sqlstate::kInsufficientPrivilege) return;
-      throw Error{
-          {.failed = fmt::format("cannot capture from {}", connection_.name()),
-           .cause = "this user may not use replication slots",
-           .remedy = fmt::format("Run ALTER ROLE {} REPLICATION as a superuser.",
-                                 connection_.execute("SELECT current_user::regrole").text())}};
-    }
   }
 
   void install(const Print& print) {

@@ -13,7 +13,7 @@ constexpr Duration kPatience = 500ms;
 constexpr Duration kLongestWait = 5s;
 
 constexpr const char* kOldestWriter = R"(
-  SELECT who FROM (
+  SELECT who, (extract(epoch FROM clock_timestamp() - since) * 1000)::bigint FROM (
     SELECT format('session %s, open since %s', pid, date_trunc('second', xact_start)), xact_start
     FROM pg_stat_activity WHERE backend_xid IS NOT NULL
     UNION ALL
@@ -99,6 +99,31 @@ void Slot::await_release() {
     wait_readable(stop_descriptor(), pause);
     throw_if_stop_requested();
   }
+}
+
+LogSnapshot::LogSnapshot(Connection& control, Duration patience) {
+  require_logical_decoding(control);
+  // One that has already been open for so long is not likely to end while we wait.
+  if (control.execute(kOldestWriter).integer(0, 1) * 1ms < patience) {
+    try {
+      replication_.emplace(control.address(), "trailspan snapshot", Protocol::replication);
+      replication_->execute(fmt::format("SET lock_timeout = {}", patience / 1ms));
+      const Result slot =
+          replication_->execute(fmt::format("CREATE_REPLICATION_SLOT snapshot_trailspan_{:x} "
+                                            "TEMPORARY LOGICAL pgoutput (SNAPSHOT 'export')",
+                                            random_number()));
+      name_ = slot.text(0, 2);
+      // A commit that starts at the slot's own position is the first one that is not in it.
+      csn_ = to_text(Lsn{static_cast<std::uint64_t>(parse_lsn(slot.text(0, 1))) - 1});
+      return;
+    } catch (const DatabaseError& error) {
+      if (error.state() != sqlstate::kLockNotAvailable) throw;
+    }
+  }
+  throw Error{Recovery::retry,
+              {.failed = fmt::format("cannot take a snapshot of {}", control.name()),
+               .cause = fmt::format("it has to wait for {}", control.execute(kOldestWriter).text()),
+               .remedy = "Try again when that transaction has ended."}};
 }
 
 void require_logical_decoding(Connection& connection) {

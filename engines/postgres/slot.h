@@ -38,6 +38,22 @@ class Slot {
   CaptureName name_;
 };
 
+// A snapshot that holds just the commits before one place in the log, which only the making of a
+// slot can give. Other sessions can join it while this object lives; the slot goes with it.
+class LogSnapshot {
+ public:
+  // Throws an Error that may be retried if open transactions outlast `patience`.
+  LogSnapshot(Connection& control, Duration patience);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::string& csn() const { return csn_; }
+
+ private:
+  std::optional<Connection> replication_;
+  std::string name_;
+  std::string csn_;
+};
+
 // Throws unless the server can decode its log at all.
 void require_logical_decoding(Connection& connection);
 

@@ -10,6 +10,7 @@
 #include "engines/postgres/decoder.h"
 #include "engines/postgres/feed.h"
 #include "engines/postgres/slot.h"
+#include "engines/postgres/snapshot.h"
 
 namespace trailspan::postgres {
 namespace {
@@ -61,12 +62,16 @@ class PostgresSource final : public Source {
   }
 
   void acknowledge(const trail::DurablePosition& position) override {
+    if (!decoder_.has_proved_history()) return;  // only answers were written
     acknowledged_ = Position::decode(position.source()).lsn;
     if (stream_) stream_->confirm(acknowledged_);
   }
 
-  void serve(const UpstreamRequest& request) override {
-    std::visit([&](Marker marker) { emit_marker(control_, marker); }, request);
+  void mark(Marker marker) override { emit_marker(control_, marker); }
+
+  std::unique_ptr<Snapshot> snapshot(Duration patience) override {
+    check_coverage(control_, rules_);
+    return make_anchored_snapshot(control_.address(), rules_, patience);
   }
 
  private:

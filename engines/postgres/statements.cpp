@@ -12,11 +12,8 @@ namespace {
 constexpr char kKey = 'k';
 constexpr char kNew = 'c';
 
-bool is_integer(ValueType type) { return type >= ValueType::int16 && type <= ValueType::int64; }
-
 bool is_number_or_time(ValueType type) {
-  return (type >= ValueType::int16 && type <= ValueType::decimal) ||
-         (type >= ValueType::date && type <= ValueType::interval);
+  return is_number(type) || (type >= ValueType::date && type <= ValueType::interval);
 }
 
 // A type that holds the source's value in full, to compare the target's with.
@@ -32,12 +29,6 @@ std::string list(const ColumnList& columns, Spell spell, std::string_view separa
   parts.reserve(columns.size());
   for (const std::size_t column : columns) parts.push_back(spell(column));
   return join(parts, separator);
-}
-
-std::string quote_text(std::string_view text) {
-  std::string quoted = "'";
-  for (const char c : text) quoted.append(c == '\'' ? 2 : 1, c);
-  return quoted + "'";
 }
 
 }  // namespace

@@ -6,6 +6,9 @@
 #include <map>
 
 #include "engines/postgres/checkpoint.h"
+#include "engines/postgres/instantiations.h"
+#include "engines/postgres/obstacles.h"
+#include "engines/postgres/outline.h"
 #include "engines/postgres/row_data.h"
 #include "engines/postgres/statement_cache.h"
 
@@ -85,6 +88,16 @@ class PostgresTarget final : public Target {
     return find_partition(connection_, table, partition).has_value();
   }
 
+  bool holds_rows(const TableName& table) override {
+    return connection_
+               .execute(fmt::format("SELECT FROM {} LIMIT 1", only_itself(connection_, table)))
+               .rows() > 0;
+  }
+
+  std::optional<Error> find_obstacle(const TableName& table) override {
+    return find_target_obstacle(connection_, table);
+  }
+
   std::optional<Rejection> apply(std::span<const RowSet> sets) override {
     // Nothing can be prepared while statements are in flight.
     statements_.forget_if_too_many();
@@ -124,9 +137,40 @@ class PostgresTarget final : public Target {
       names.push_back(partition.empty() ? only_itself(connection_, table)
                                         : find_partition(connection_, table, partition).value());
     }
-    begin();
-    queue("TRUNCATE " + join(names, ", "));
-    collect();
+    try {
+      run(std::array{"TRUNCATE " + join(names, ", ")});
+    } catch (const DatabaseError& error) {
+      // Another table refers to one of them, which does not hinder a DELETE in the replica role.
+      if (error.state() != sqlstate::kNotSupported) throw;
+      for (const std::string& name : names) connection_.execute("DELETE FROM " + name);
+    }
+  }
+
+  std::vector<std::string> drop_indexes(const TableName& table) override {
+    return postgres::drop_indexes(in_transaction(), table);
+  }
+
+  void run(std::span<const std::string> statements) override {
+    try {
+      in_transaction().execute("SAVEPOINT script");
+      connection_.execute(fmt::format("{}\n; RELEASE script", join(statements, "\n;")));
+    } catch (const DatabaseError& error) {
+      if (error.recovery() != Recovery::retry)
+        connection_.execute("ROLLBACK TO script; RELEASE script");
+      throw;
+    }
+  }
+
+  Dialect dialect() override { return make_dialect(connection_); }
+
+  std::vector<Instantiation> instantiations(const std::string& owner) override {
+    if (!checkpoint_.tables_exist()) return {};
+    return read_instantiations(connection_, owner);
+  }
+
+  void save(const std::string& owner, const Instantiation& instantiation) override {
+    if (!checkpoint_.is_claimed() && !in_transaction_) checkpoint_.create_missing_tables();
+    write_instantiation(in_transaction(), owner, instantiation);
   }
 
   void commit(const trail::Position& position, std::string_view csn,
@@ -140,6 +184,11 @@ class PostgresTarget final : public Target {
     queue("COMMIT");
     collect();
     checkpoint_.moved(position);
+    end();
+  }
+
+  void commit_set_up() override {
+    in_transaction().execute("SET LOCAL synchronous_commit = on; COMMIT");
     end();
   }
 
@@ -193,8 +242,16 @@ class PostgresTarget final : public Target {
   void begin() {
     if (std::exchange(in_transaction_, true)) return;
     queue("BEGIN");
+    if (!checkpoint_.is_claimed()) return;
     checkpoint_.queue_hold();
     awaited_.push_back({.kind = Awaited::Kind::checkpoint});
+  }
+
+  // For statements that are run at once.
+  Connection& in_transaction() {
+    begin();
+    collect();
+    return connection_;
   }
 
   void end() {

@@ -28,6 +28,29 @@ constexpr const char* kUniqueKeys = R"(
     WHERE indrelid = $1::regclass AND indisunique AND indimmediate AND indisvalid AND indpred IS NULL
   ) AS keys WHERE usable ORDER BY indisprimary DESC, indexrelid, place)";
 
+// What drops each index, what builds it, and what makes it a constraint again. An index stays if
+// anything depends on it or would be lost with it; a publication depends on a primary key.
+constexpr const char* kDroppableIndexes = R"(
+  SELECT CASE WHEN k.oid IS NULL THEN format('DROP INDEX %s', indexrelid::regclass)
+              ELSE format('ALTER TABLE %s DROP CONSTRAINT %I', indrelid::regclass, conname) END,
+         pg_get_indexdef(indexrelid),
+         CASE WHEN k.oid IS NOT NULL THEN format(
+           'ALTER TABLE %s ADD CONSTRAINT %I %s USING INDEX %I', indrelid::regclass, conname,
+           CASE WHEN indisprimary THEN 'PRIMARY KEY' ELSE 'UNIQUE' END, relname) END
+  FROM pg_index JOIN pg_class i ON i.oid = indexrelid
+  LEFT JOIN pg_constraint k ON (conindid, conrelid) = (indexrelid, indrelid) AND contype <> 'f'
+  WHERE indrelid = $1::regclass AND relkind = 'i' AND NOT relispartition AND reltablespace = 0
+    AND pg_has_role(relowner, 'USAGE') AND indisvalid AND indimmediate
+    AND NOT (indisexclusion OR indisreplident OR indisclustered)
+    AND NOT (indisprimary AND EXISTS (SELECT FROM pg_publication))
+    AND NOT EXISTS (SELECT FROM pg_description WHERE objoid IN (indexrelid, k.oid))
+    AND NOT EXISTS (SELECT FROM pg_depend WHERE deptype = 'n' AND (refclassid, refobjid) IN (
+      ('pg_class'::regclass, indexrelid), ('pg_constraint'::regclass, k.oid))))";
+
+constexpr const char* kMemoryForIndexes = R"(
+  SELECT set_config(name, '256MB', true) FROM pg_settings
+  WHERE name = 'maintenance_work_mem' AND setting::int < 256 * 1024)";
+
 // The condition of a hash partition holds its parent's OID, which differs between servers.
 constexpr const char* kPartition = R"(
   SELECT relid FROM pg_partition_tree($1::regclass)
@@ -70,6 +93,18 @@ TableDetails describe_table(Connection& connection, Types& types, const TableNam
         static_cast<std::size_t>(column - details.attributes.begin()));
   }
   return details;
+}
+
+std::vector<std::string> drop_indexes(Connection& connection, const TableName& table) {
+  const Result rows = connection.execute_often(kDroppableIndexes, {quote_table(table)});
+  std::vector<std::string> rebuild;
+  if (rows.rows() > 0) rebuild.emplace_back(kMemoryForIndexes);
+  for (int row = 0; row < rows.rows(); ++row) {
+    connection.execute(rows.text(row, 0));
+    rebuild.push_back(rows.text(row, 1));
+    if (!rows.text(row, 2).empty()) rebuild.push_back(rows.text(row, 2));
+  }
+  return rebuild;
 }
 
 std::optional<std::string> find_partition(Connection& connection, const TableName& table,

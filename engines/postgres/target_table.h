@@ -30,6 +30,9 @@ std::string quote_table(const TableName& table);
 std::string only_itself(Connection& connection, const TableName& table);
 TableDetails describe_table(Connection& connection, Types& types, const TableName& table);
 
+// Drops the indexes that can be made again just as they were, and returns the statements for that.
+std::vector<std::string> drop_indexes(Connection& connection, const TableName& table);
+
 // The partition of `table` that holds just the rows meeting a source's partition condition, as a
 // quoted name. The condition is only compared, never run.
 std::optional<std::string> find_partition(Connection& connection, const TableName& table,

@@ -30,6 +30,15 @@ struct Type {
   // Beneath any domains, and without a length, because a cast to a length cuts values silently.
   std::string base{};
   std::string equals = "=";  // an extension's operator is outside our search path
+
+  // `asked` is the encoding that the server sends in where it can.
+  [[nodiscard]] Column column(std::string name, Encoding asked) const {
+    return {.name = std::move(name),
+            .type = value_type,
+            .encoding = binary == BinaryForm::model ? asked : Encoding::text,
+            .native_type = declared,
+            .padded = base == "bpchar"};
+  }
 };
 
 // The built-in type that a column's values are sent as.

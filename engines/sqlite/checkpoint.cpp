@@ -28,10 +28,7 @@ std::optional<Claim> CheckpointRow::claim(const ClaimRequest& request) {
       "SELECT format, seqno, rba, checksum, epoch FROM _trailspan_checkpoints "
       "WHERE (group_name, trail) = (?, ?)",
       {group_, stored(trail)}, [&](SqliteRow row) {
-        if (row.integer() != kFormat) {
-          ByteReader{{}, "the checkpoint in _trailspan_checkpoints"}.malformed(
-              "its format is unknown");
-        }
+        require_format(row.integer(), kFormat, "the checkpoint in _trailspan_checkpoints");
         found = {{trail,
                   {static_cast<trail::FileNumber>(row.integer()),
                    static_cast<std::uint64_t>(row.integer())},

@@ -41,7 +41,7 @@ void keep_off_write_lock(SqliteFile& database) {
 }  // namespace
 
 Path locate(const DatabaseAddress& address) {
-  const Path typed = address.url.substr(address.url.find(':') + 1);
+  const Path typed = address.after_scheme();
   const Path path = (std::filesystem::current_path() / typed).lexically_normal();
   const std::string failed = fmt::format("cannot use {}", path.string());
   struct stat status{};
@@ -49,8 +49,8 @@ Path locate(const DatabaseAddress& address) {
   if (!found || !S_ISREG(status.st_mode)) {
     throw Error{{.failed = failed,
                  .cause = found ? "it is not a file" : system_message(errno),
-                 .remedy = "Check the path; a relative one starts at the home. Trailspan never "
-                           "creates a database."}};
+                 .remedy = "Check the path. In a parameter file or a command, a relative one "
+                           "starts at the home."}};
   }
   // Even a reader creates the -wal and -shm files, and the application must be able to write them.
   if (geteuid() != 0 && geteuid() != status.st_uid && (status.st_mode & S_IWGRP) == 0) {

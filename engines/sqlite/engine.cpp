@@ -1,6 +1,9 @@
 #include "engines/sqlite/engine.h"
 
+#include "engines/sqlite/database_file.h"
+#include "engines/sqlite/schema_copy.h"
 #include "engines/sqlite/setup.h"
+#include "engines/sqlite/snapshot.h"
 #include "engines/sqlite/source.h"
 #include "engines/sqlite/target.h"
 
@@ -8,10 +11,14 @@ namespace trailspan::sqlite {
 
 const Engine& engine() {
   static const Engine kEngine{
-      {"sqlite"},
-      make_setup,
-      [](const SourceOptions& options) { return make_source(options, disk()); },
-      make_target};
+      .schemes = {"sqlite"},
+      .default_schema = kSchema,
+      .open_setup = make_setup,
+      .open_source = [](const SourceOptions& options) { return make_source(options, disk()); },
+      .open_target = make_target,
+      .open_snapshot = make_snapshot,
+      .plan_schema_copy = plan_schema_copy,
+      .create_file = create_file};
   return kEngine;
 }
 

@@ -117,11 +117,7 @@ void read_foreign_keys(SqliteFile& database, Table& table) {
 // The application's own functions and collations need only exist, since no row is ever written.
 void run_with_stubs(SqliteFile& scratch, const std::string& sql) {
   constexpr std::string_view kUnknown = "no such function: ";
-  sqlite3_collation_needed(
-      scratch.raw(), nullptr, [](void*, sqlite3* database, int, const char* name) {
-        sqlite3_create_collation(database, name, SQLITE_UTF8, nullptr,
-                                 [](void*, int, const void*, int, const void*) { return 0; });
-      });
+  stub_collations(scratch);
   for (std::string last;;) {
     try {
       scratch.run(sql);
@@ -149,6 +145,14 @@ void for_each_schema_row(const Pages& pages, const FileHeader& header, PageNumbe
 }
 
 }  // namespace
+
+void stub_collations(SqliteFile& database) {
+  sqlite3_collation_needed(
+      database.raw(), nullptr, [](void*, sqlite3* connection, int, const char* name) {
+        sqlite3_create_collation(connection, name, SQLITE_UTF8, nullptr,
+                                 [](void*, int, const void*, int, const void*) { return 0; });
+      });
+}
 
 Layout describe_layout(SqliteFile& database, const std::string& table) {
   Layout layout{

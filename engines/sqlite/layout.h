@@ -44,6 +44,9 @@ struct Layout {
   bool operator==(const Layout&) const = default;
 };
 
+// Lets a connection that never compares values use tables with the application's own collations.
+void stub_collations(SqliteFile& database);
+
 // Of a table of an open database.
 Layout describe_layout(SqliteFile& database, const std::string& table);
 

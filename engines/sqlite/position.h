@@ -28,7 +28,7 @@ struct Position {
 
   static Position decode(const SourcePosition& position) {
     ByteReader in{position.bytes, "a SQLite position"};
-    if (in.fixed<std::uint8_t>() != kFormat) in.malformed("its format is unknown");
+    require_format(in.fixed<std::uint8_t>(), kFormat, "a SQLite position");
     const auto word = [&] { return in.fixed<std::uint32_t>(); };
     return {.batch = {in.fixed<std::uint64_t>(), in.fixed<std::uint64_t>()},
             .log = {{word(), word()}, word(), {word(), word()}},

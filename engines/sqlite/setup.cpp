@@ -1,6 +1,7 @@
 #include "engines/sqlite/setup.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "engines/sqlite/coverage.h"
 #include "engines/sqlite/database_file.h"
@@ -18,6 +19,14 @@ class SqliteSetup final : public SourceSetup {
 
   std::string label() override { return path_.filename(); }
   std::string identity() override { return path_; }
+
+  std::vector<Error> find_obstacles(const mapping::Rules& /*tables*/) override {
+    if (database_.text("PRAGMA journal_mode") == "wal" || access(path_.c_str(), W_OK) == 0)
+      return {};
+    return {Error{{.failed = fmt::format("cannot switch {} to WAL mode", path_.string()),
+                   .cause = "this user may not write it",
+                   .remedy = "Run Trailspan as its owner."}}};
+  }
 
   void add_trandata(const mapping::TablePattern& tables, BeforeImage /*image*/,
                     const Print& print) override {

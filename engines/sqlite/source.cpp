@@ -9,6 +9,7 @@
 #include "engines/sqlite/database_file.h"
 #include "engines/sqlite/follower.h"
 #include "engines/sqlite/position.h"
+#include "engines/sqlite/snapshot.h"
 
 namespace trailspan::sqlite {
 namespace {
@@ -47,7 +48,8 @@ DatabaseDiff read_shadow(const SourceOptions& options, const Shadow& shadow) {
 class SqliteSource final : public Source {
  public:
   SqliteSource(const SourceOptions& options, FileSystem& files)
-      : path_{checked_path(options)},
+      : options_{options},
+        path_{checked_path(options)},
         position_{Position::decode(options.start)},
         shadow_{files, options.capture.state_prefix(), position_.batch},
         diff_{read_shadow(options, shadow_)},
@@ -88,13 +90,21 @@ class SqliteSource final : public Source {
     follower_.make_way();
   }
 
-  void serve(const UpstreamRequest& request) override {
-    std::visit([&](Marker marker) { markers_.push_back(marker); }, request);
+  void mark(Marker marker) override { markers_.push_back(marker); }
+
+  std::unique_ptr<Snapshot> snapshot(Duration /*patience*/) override {
+    return copy_shadow(shadow_, options_.capture.state_prefix().string() + ".snapshot",
+                       options_.tables, last_csn());
   }
 
  private:
+  [[nodiscard]] std::string last_csn() const {
+    return fmt::format("{:016}", position_.transactions);
+  }
+
   void begin(bool is_net, RecordSink& sink) {
-    const std::string csn = fmt::format("{:016}", ++position_.transactions);
+    ++position_.transactions;
+    const std::string csn = last_csn();
     sink.write(Begin{.csn = csn, .commit_time = wall_clock(), .is_net = is_net});
     if (!is_net) return;
     log::warning(
@@ -121,6 +131,7 @@ class SqliteSource final : public Source {
     ENSURE(timerfd_settime(timer_.get(), 0, &once, nullptr) == 0);
   }
 
+  SourceOptions options_;
   Path path_;
   Position position_;
   Shadow shadow_;

@@ -9,6 +9,8 @@
 
 #include "engines/sqlite/checkpoint.h"
 #include "engines/sqlite/database_file.h"
+#include "engines/sqlite/instantiations.h"
+#include "engines/sqlite/outline.h"
 #include "engines/sqlite/row_writer.h"
 
 namespace trailspan::sqlite {
@@ -26,8 +28,7 @@ class SqliteTarget final : public Target {
     // Triggers and cascades had their effects at the source, and those come in the trail.
     sqlite3_db_config(database_.raw(), SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, nullptr);
     database_.run_script(
-        "PRAGMA foreign_keys = OFF; PRAGMA synchronous = FULL; PRAGMA cache_size = -16000; "
-        "PRAGMA temp_store = MEMORY");
+        "PRAGMA foreign_keys = OFF; PRAGMA synchronous = FULL; PRAGMA cache_size = -16000");
     // It takes the place of the automatic checkpoint; see shorten_log().
     sqlite3_wal_hook(
         database_.raw(),
@@ -48,6 +49,8 @@ class SqliteTarget final : public Target {
   void forget_checkpoint(const std::string& group, trail::TrailId trail) override {
     begin();
     checkpoint_.forget(group, trail);
+    const std::string owner = instantiation_owner(group, trail);
+    for (const Instantiation& each : instantiations(owner)) save(owner, {each.source});
     database_.run_script("COMMIT");
   }
 
@@ -84,6 +87,18 @@ class SqliteTarget final : public Target {
     return false;
   }
 
+  bool holds_rows(const TableName& table) override {
+    return !database_.text(fmt::format("SELECT 1 FROM main.{} LIMIT 1", quote_name(table.name)))
+                .empty();
+  }
+
+  std::optional<Error> find_obstacle(const TableName& /*table*/) override {
+    if (sqlite3_db_readonly(database_.raw(), "main") == 0) return std::nullopt;
+    return Error{{.failed = fmt::format("cannot apply to {}", database_.name()),
+                  .cause = "this user may not write it",
+                  .remedy = "Run Trailspan as its owner."}};
+  }
+
   std::optional<Rejection> apply(std::span<const RowSet> sets) override {
     begin();
     if (writers_.size() > kMostStatements) writers_.clear();
@@ -111,17 +126,59 @@ class SqliteTarget final : public Target {
       database_.run("DELETE FROM main." + quote_name(each.table.name));
   }
 
+  // Unique ones stay, since a route depends on them.
+  std::vector<std::string> drop_indexes(const TableName& table) override {
+    std::vector<std::string> drops;
+    std::vector<std::string> rebuild;
+    database_.run(
+        R"(SELECT name, sql FROM pragma_index_list(?) JOIN sqlite_schema USING (name) WHERE NOT "unique")",
+        {table.name}, [&](SqliteRow row) {
+          drops.push_back("DROP INDEX main." + quote_name(row.bytes()));
+          rebuild.push_back(row.bytes());
+        });
+    run(drops);
+    return rebuild;
+  }
+
+  void run(std::span<const std::string> statements) override {
+    begin();
+    database_.run_script("SAVEPOINT script");
+    try {
+      for (const std::string& statement : statements) database_.run(statement);
+    } catch (const Error&) {
+      if (in_transaction()) database_.run_script("ROLLBACK TO script; RELEASE script");
+      throw;
+    }
+    database_.run_script("RELEASE script");
+  }
+
+  Dialect dialect() override { return make_dialect(); }
+
+  std::vector<Instantiation> instantiations(const std::string& owner) override {
+    return read_instantiations(database_, owner);
+  }
+
+  void save(const std::string& owner, const Instantiation& instantiation) override {
+    begin();
+    write_instantiation(database_, owner, instantiation);
+  }
+
   // There is one writer at a time, so the checkpoint need not be held from the start.
   void commit(const trail::Position& position, std::string_view csn,
               Durability /*durability*/) override {
     begin();
     checkpoint_.move(position, csn);
+    commit_set_up();
+  }
+
+  void commit_set_up() override {
+    begin();
     database_.run_script("COMMIT");
     if (log_frames_ >= kLongLog) shorten_log();
   }
 
   void roll_back() override {
-    if (sqlite3_get_autocommit(database_.raw()) == 0) database_.run_script("ROLLBACK");
+    if (in_transaction()) database_.run_script("ROLLBACK");
   }
 
  private:
@@ -130,8 +187,10 @@ class SqliteTarget final : public Target {
     std::string definition;
   };
 
+  [[nodiscard]] bool in_transaction() const { return sqlite3_get_autocommit(database_.raw()) == 0; }
+
   void begin() {
-    if (sqlite3_get_autocommit(database_.raw()) == 0) return;
+    if (in_transaction()) return;
     if (was_replaced(database_)) {
       throw Error{Recovery::retry,
                   {.failed = fmt::format("{} was replaced or removed", database_.name())}};

@@ -6,8 +6,6 @@
 #include <charconv>
 #include <cmath>
 
-#include <boost/algorithm/hex.hpp>
-
 #include "common/base/text.h"
 #include "common/model/value_text.h"
 
@@ -52,7 +50,7 @@ Dynamic from_model(const Column& source, Cell cell, Affinity affinity, std::stri
   if (source.type == ValueType::dynamic || !cell.has_value()) return decode_dynamic(cell);
   if (source.type == ValueType::bytes) {
     if (source.encoding == Encoding::binary) return Blob{cell.value()};
-    buffer = boost::algorithm::unhex(std::string{cell.value().substr(2)});
+    buffer = from_hex(cell.value().substr(2));
     return Blob{buffer};
   }
   if (source.encoding == Encoding::binary) buffer = to_text(source, cell.value());

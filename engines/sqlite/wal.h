@@ -58,7 +58,6 @@ class Wal {
   void pin();
   void release_earlier();
   void release();
-  [[nodiscard]] bool is_pinned() const { return readers_.at(current_).pinned; }
 
   [[nodiscard]] WalIndex index() const;
   [[nodiscard]] std::size_t page_size() const { return page_size_; }

@@ -141,7 +141,7 @@ class Bench {
       batch.add(*router_.destinations(table).at(0), {operation, &table, {before}, {after}});
     }
     try {
-      replicat::apply(batch, method, *target_);
+      replicat::apply(batch, method, *target_, statistics_);
     } catch (const replicat::Rejected&) {
       target_->roll_back();
       return std::nullopt;

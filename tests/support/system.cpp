@@ -15,19 +15,9 @@
 
 #include "common/base/bytes.h"
 #include "common/base/descriptor.h"
+#include "common/base/tool.h"
 
 namespace trailspan::test {
-namespace {
-
-std::vector<char*> pointers_to(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& each : strings) pointers.push_back(each.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-}  // namespace
 
 Path program(const std::string& name) { return Path{PROGRAMS_FOLDER} / name; }
 
@@ -83,7 +73,7 @@ Subprocess::Subprocess(const Launch& launch) {
   std::vector<std::string> words{"env"};
   words.insert(words.end(), launch.environment.begin(), launch.environment.end());
   words.insert(words.end(), launch.arguments.begin(), launch.arguments.end());
-  const std::vector<char*> pointers = pointers_to(words);
+  const std::vector<char*> pointers = null_terminated(words);
 
   id_ = fork();
   if (id_ < 0) throw std::runtime_error{"cannot fork"};

@@ -15,7 +15,8 @@ struct Include {
 
 std::vector<Include> product_includes() {
   std::vector<Include> includes;
-  for (const char* top : {"common", "engines", "extract", "manager", "pump", "replicat", "tools"}) {
+  for (const char* top :
+       {"common", "engines", "extract", "manager", "pump", "replicat", "snapshot", "tools"}) {
     for (const auto& entry : std::filesystem::recursive_directory_iterator{source_folder() / top}) {
       if (!entry.is_regular_file()) continue;
       const std::string text = read_text(entry.path());
@@ -33,6 +34,8 @@ bool may_use(const std::string& folder, const std::string& other) {
   if (folder == other || other.starts_with("common/")) return true;
   if (folder.starts_with("common/")) return false;
   if (other == "engines/api") return true;
+  if (folder == "snapshot") return false;
+  if (other == "snapshot") return !folder.starts_with("engines");
   // Only the registry knows the engines, and only programs know the registry.
   if (folder == "engines") return other.starts_with("engines/");
   return other == "engines" && !folder.starts_with("engines/");
@@ -47,16 +50,17 @@ TEST_CASE("dependencies run from programs to the engine API to common, and never
 }
 
 TEST_CASE("each library stays behind the folder that wraps it, and out of headers") {
-  const std::map<std::string, std::string> homes{{"<libpq", "engines/postgres"},
-                                                 {"<boost/asio", "common/net"},
-                                                 {"<openssl", "common/net"},
-                                                 {"<spdlog", "common/base"},
-                                                 {"<boost/program_options", "common/base"}};
+  const std::map<std::string, std::set<std::string>> homes{
+      {"<libpq", {"engines/postgres"}},
+      {"<boost/asio", {"common/net"}},
+      {"<openssl", {"common/cipher", "common/net"}},
+      {"<spdlog", {"common/base"}},
+      {"<boost/program_options", {"common/base"}}};
   for (const auto& [file, header] : product_includes()) {
-    for (const auto& [library, folder] : homes) {
+    for (const auto& [library, folders] : homes) {
       if (!header.starts_with(library)) continue;
       CAPTURE(file, header);
-      CHECK((file.parent_path() == folder && file.extension() == ".cpp"));
+      CHECK((folders.contains(file.parent_path()) && file.extension() == ".cpp"));
     }
   }
 }

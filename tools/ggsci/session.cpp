@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "common/base/terminal.h"
 #include "common/home/home.h"
 #include "common/net/sockets.h"
 #include "common/params/cursor.h"
@@ -11,6 +12,15 @@ namespace trailspan::ggsci {
 namespace {
 
 constexpr std::size_t kLongestCommand = 64 * kKilobyte;
+
+bool lacks_password(params::Cursor& in) {
+  if (!in.accept_phrase("ALTER CREDENTIALSTORE") || !(in.accept("ADD") || in.accept("REPLACE")))
+    return false;
+  for (; !in.at_end(); in.take()) {
+    if (in.accept("PASSWORD") || in.accept("NOPASSWORD")) return false;
+  }
+  return true;
+}
 
 }  // namespace
 
@@ -60,11 +70,14 @@ bool Session::run(const std::string& line) {
                      .remedy = "Answer y, or end the command with !"}};
       }
       client_.stop_manager();
-    } else if (!client_.send(line)) {
+    } else if (!client_.send(lacks_password(in)
+                                 ? fmt::format("{}\nPASSWORD {}", line,
+                                               quote_text(read_secret("Password: ", in_, out_)))
+                                 : line)) {
       failed_ = true;
     }
   } catch (const std::exception& failure) {
-    print_error(out_, failure);
+    process::print_error(out_, failure);
     failed_ = true;
   }
   out_.flush();

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "common/base/files.h"
-#include "tools/ggsci/client.h"
+#include "common/process/client.h"
 
 namespace trailspan::ggsci {
 
@@ -28,7 +28,7 @@ class Session {
   Path home_;
   std::istream& in_;
   std::ostream& out_;
-  Client client_;
+  process::Client client_;
   bool failed_ = false;
 };
 

@@ -1,4 +1,4 @@
-#include "tools/ggsci/client.h"
+#include "common/process/client.h"
 
 #include <fmt/core.h>
 #include <sys/socket.h>
@@ -10,7 +10,7 @@
 #include "common/process/child.h"
 #include "common/process/process_lock.h"
 
-namespace trailspan::ggsci {
+namespace trailspan::process {
 namespace {
 
 using protocol::Kind;
@@ -20,16 +20,16 @@ constexpr Duration kAnswerTimeout = 24h * 365;
 constexpr Duration kManagerTimeout = 60s;
 
 struct OwnManager {
-  process::Process process;
+  Process process;
   net::Channel channel;
 };
 
-OwnManager spawn_manager(const char* mode, process::Attachment attachment) {
+OwnManager spawn_manager(const char* mode, Attachment attachment) {
   std::array<int, 2> ends{-1, -1};
   socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
   Descriptor ours{ends[0], "cannot create a socket"};
   const Descriptor theirs{ends[1], "cannot create a socket"};
-  return {process::spawn("manager", {mode}, attachment, theirs.get()),
+  return {spawn("manager", {mode}, attachment, theirs.get()),
           net::Channel::local(std::move(ours), "the manager", kAnswerTimeout)};
 }
 
@@ -44,12 +44,12 @@ void print_error(std::ostream& out, const std::exception& failure) {
 }
 
 bool Client::send(const std::string& text) {
-  std::optional<process::Process> helper;
+  std::optional<Process> helper;
   net::Channel channel = [&] {
     if (auto socket = connect_to_manager()) {
       return net::Channel::local(std::move(*socket), "the manager", kAnswerTimeout);
     }
-    OwnManager own = spawn_manager("--one-command", process::Attachment::attached);
+    OwnManager own = spawn_manager("--one-command", Attachment::attached);
     helper = std::move(own.process);
     return std::move(own.channel);
   }();
@@ -76,15 +76,15 @@ void Client::start_manager() {
     out_ << "Manager is already running.\n";
     return;
   }
-  OwnManager manager = spawn_manager("--detached", process::Attachment::detached);
+  OwnManager manager = spawn_manager("--detached", Attachment::detached);
   manager.channel.set_timeout(kManagerTimeout);
   protocol::await_done(manager.channel);
   out_ << "Manager started.\n";
 }
 
 void Client::stop_manager() {
-  const auto id = process::ProcessLock::holder(home::kManager);
-  const auto manager = id ? process::Process::find(*id) : std::nullopt;
+  const auto id = ProcessLock::holder(home::kManager);
+  const auto manager = id ? Process::find(*id) : std::nullopt;
   if (!manager) {
     out_ << "Manager is already stopped.\n";
     return;
@@ -97,4 +97,4 @@ void Client::stop_manager() {
   out_ << "Manager stopped.\n";
 }
 
-}  // namespace trailspan::ggsci
+}  // namespace trailspan::process

@@ -1,4 +1,4 @@
-// ggsci's side of the conversation with the manager.
+// A tool's side of the conversation with the manager.
 #pragma once
 
 #include <ostream>
@@ -6,7 +6,7 @@
 
 #include "common/protocol/command.h"
 
-namespace trailspan::ggsci {
+namespace trailspan::process {
 
 class Client {
  public:
@@ -28,4 +28,4 @@ class Client {
 // The line that tells scripts of a failure.
 void print_error(std::ostream& out, const std::exception& failure);
 
-}  // namespace trailspan::ggsci
+}  // namespace trailspan::process

@@ -1,0 +1,40 @@
+// The credential store: users and passwords under aliases, so that parameter files need hold none.
+//
+// Passwords are encrypted with a key that lies in a file of its own. That keeps them out of a copy
+// of the store alone; whoever can read the whole home can read them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/params/settings.h"
+#include "common/sqlite/sqlite.h"
+
+namespace trailspan::home {
+
+struct Credential {
+  params::Alias alias{};
+  std::string user{};  // perhaps with @ and a database
+  std::string password{};
+};
+
+class Credentials {
+ public:
+  // Creates the store if the home has none.
+  Credentials();
+
+  static bool exists();
+  static void remove();
+
+  std::optional<Credential> find(const params::Alias& alias);
+  // Without their passwords.
+  std::vector<Credential> list();
+  void save(const Credential& credential);
+  void erase(const params::Alias& alias);
+
+ private:
+  SqliteFile file_;
+};
+
+}  // namespace trailspan::home

@@ -1,0 +1,63 @@
+#include "engines/api/matching.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace trailspan {
+
+std::optional<TableName> pick_table(const mapping::TablePattern& wanted,
+                                    std::vector<TableName> candidates) {
+  // Narrows them to those whose schema, and then whose name, is the one meant.
+  for (const auto& [pattern, part] :
+       {std::pair{&wanted.schema, &TableName::schema}, {&wanted.table, &TableName::name}}) {
+    std::vector<std::string> names;
+    for (const TableName& each : candidates) {
+      if (std::ranges::count(names, each.*part) == 0) names.push_back(each.*part);
+    }
+    const auto meant = mapping::resolve(*pattern, names);
+    std::erase_if(candidates, [&, member = part](const TableName& each) {
+      return !meant || each.*member != names[*meant];
+    });
+  }
+  if (candidates.empty()) return std::nullopt;
+  return candidates.front();
+}
+
+std::optional<TableName> find_table(Target& target, const mapping::TablePattern& wanted) {
+  return pick_table(wanted, target.find_tables({wanted.schema.text, wanted.table.text}));
+}
+
+std::vector<std::string> match_columns(const Table& source, const TableName& name,
+                                       const TargetTable& target) {
+  const std::vector<std::string> names = names_of(target.columns);
+  std::vector<std::string> mapped;
+  for (const Column& column : source.columns) {
+    const auto place = mapping::resolve({column.name}, names);
+    // The target computes its generated columns itself, and may do without the source's.
+    if (place ? target.columns[*place].generated : column.withheld) {
+      mapped.emplace_back();
+    } else if (!place || std::ranges::count(mapped, names[*place]) > 0) {
+      throw mapping_error(source.name, name,
+                          fmt::format("the target has no column {}", column.name),
+                          "Add the column to the target; DDL is not replicated.");
+    } else if (column.withheld) {
+      throw mapping_error(
+          source.name, name,
+          fmt::format("column {} is generated at the source, which does not log it", column.name),
+          "Make it a generated column on the target too.");
+    } else {
+      mapped.push_back(names[*place]);
+    }
+  }
+  return mapped;
+}
+
+Error mapping_error(const TableName& source, const TableName& target, std::string cause,
+                    std::string remedy) {
+  return Error{{.failed = fmt::format("cannot map {} to {}", source.text(), target.text()),
+                .cause = std::move(cause),
+                .remedy = std::move(remedy)}};
+}
+
+}  // namespace trailspan

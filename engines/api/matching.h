@@ -1,0 +1,27 @@
+// Finds the target's table and columns that a source's stand for.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/mapping/pattern.h"
+#include "engines/api/target.h"
+
+namespace trailspan {
+
+// Wildcards mean nothing in `wanted`.
+std::optional<TableName> pick_table(const mapping::TablePattern& wanted,
+                                    std::vector<TableName> candidates);
+
+std::optional<TableName> find_table(Target& target, const mapping::TablePattern& wanted);
+
+// One name per column of `source`; empty where the target computes the value itself. Throws if a
+// value would have no place.
+std::vector<std::string> match_columns(const Table& source, const TableName& name,
+                                       const TargetTable& target);
+
+Error mapping_error(const TableName& source, const TableName& target, std::string cause,
+                    std::string remedy);
+
+}  // namespace trailspan

@@ -1,0 +1,215 @@
+#include "engines/sqlite/outline.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engines/sqlite/database_file.h"
+
+namespace trailspan::sqlite {
+namespace {
+
+// A real holds any decimal of this many digits.
+constexpr std::uint64_t kExactDigits = 15;
+
+// The kinds of values in a column, as bits.
+enum Holds : std::uint8_t {
+  kFlags = 1,
+  kIntegers = 2,
+  kReals = 4,
+  kDates = 8,
+  kMoments = 16,
+  kTexts = 32,
+  kBlobs = 64
+};
+
+constexpr const char* kKindsOfValues = R"(
+  sum(DISTINCT CASE typeof({0})
+    WHEN 'integer' THEN CASE WHEN {0} IN (0, 1) THEN 1 ELSE 2 END
+    WHEN 'real' THEN 4
+    WHEN 'text' THEN CASE
+      WHEN NOT {1} THEN 32
+      WHEN date({0}, '+0 days') = {0} THEN 8
+      WHEN datetime({0}, '+0 days') = replace(substr({0}, 1, 19), 'T', ' ') AND length({0}) <= 26
+           AND ltrim(substr({0}, 20), '.0123456789') = '' THEN 16
+      ELSE 32 END
+    WHEN 'blob' THEN 64 END))";
+
+bool declares(const Column& column, std::initializer_list<const char*> parts) {
+  return std::ranges::any_of(parts, [&](const char* part) {
+    return to_upper(column.native_type).find(part) != std::string::npos;
+  });
+}
+
+bool declares_time(const Column& column) { return declares(column, {"DATE", "TIMESTAMP"}); }
+
+// What the declaration suggests, if all values agree with it. Dynamic if they are of several kinds.
+ValueType suitable_type(const Column& column, std::int64_t holds) {
+  const auto only = [&](int kinds) { return (holds & ~kinds) == 0; };
+  constexpr int kWhole = kFlags | kIntegers;
+  if (declares(column, {"BOOL"}) && only(kFlags)) return ValueType::boolean;
+  if (declares_time(column) && only(kDates | kMoments))
+    return !declares(column, {"TIME"}) && only(kDates) ? ValueType::date : ValueType::timestamp;
+  if (holds == kBlobs || (holds == 0 && declares(column, {"BLOB"}))) return ValueType::bytes;
+  if (!only(kWhole | kReals))
+    return only(kDates | kMoments | kTexts) ? ValueType::text : ValueType::dynamic;
+  if (declares(column, {"REAL", "FLOA", "DOUB"})) return ValueType::float64;
+  if (declares(column, {"NUM", "DEC"}) || !only(kWhole)) return ValueType::decimal;
+  return holds != 0 || declares(column, {"INT"}) ? ValueType::int64 : ValueType::text;
+}
+
+void choose_types(SqliteFile& database, Outline& outline) {
+  std::vector<std::string> sums;
+  for (const Column& column : outline.table.columns) {
+    sums.push_back(column.withheld ? "0"
+                                   : fmt::format(kKindsOfValues, quote_name(column.name),
+                                                 declares_time(column)));
+  }
+  database.run(
+      fmt::format("SELECT {} FROM {}", join(sums, ", "), quote_name(outline.table.name.name)), {},
+      [&](SqliteRow row) {
+        for (Column& column : outline.table.columns) {
+          const std::int64_t holds = row.integer();
+          column.type = suitable_type(column, holds);
+          outline.details.push_back({.mixes_bytes = holds > kBlobs});
+          if (column.type == ValueType::dynamic)
+            outline.omitted.push_back(fmt::format(
+                "the mix of numbers and text in column {}, which becomes text", column.name));
+        }
+      });
+}
+
+// As SQLite gives it: as it was typed.
+bool take_default(Outline::Details& details, ValueType type, const std::string& expression) {
+  const std::string word = to_upper(expression);
+  const bool is_digits =
+      word.find_first_not_of("0123456789", word.starts_with('-') ? 1 : 0) == std::string::npos;
+  if (word.empty() || word == "NULL") return true;
+  if (word == "CURRENT_TIMESTAMP" && type == ValueType::timestamp)
+    return details.defaults_to_now = true;
+  if (type == ValueType::boolean &&
+      (word == "0" || word == "1" || word == "FALSE" || word == "TRUE")) {
+    details.default_value = std::to_string(word == "1" || word == "TRUE" ? 1 : 0);
+  } else if (is_integer(type)
+                 ? is_digits
+                 : is_number(type) && word.find_first_not_of("-0123456789.") == std::string::npos) {
+    details.default_value = word;
+  } else if (type == ValueType::text && word.starts_with('\'')) {
+    if (word.ends_with('\'') && std::ranges::count(word, '\'') == 2)
+      details.default_value = expression.substr(1, word.size() - 2);
+  }
+  return details.default_value.has_value();
+}
+
+void add_defaults(SqliteFile& database, Outline& outline) {
+  std::size_t place = 0;
+  database.run("SELECT dflt_value FROM pragma_table_xinfo(?)", {outline.table.name.name},
+               [&](SqliteRow row) {
+                 const Column& column = outline.table.columns.at(place);
+                 const std::string expression = row.bytes();
+                 if (!take_default(outline.details.at(place++), column.type, expression)) {
+                   outline.omitted.push_back(
+                       fmt::format("the default of column {}, {}", column.name, expression));
+                 }
+               });
+}
+
+void add_indexes(SqliteFile& database, Outline& outline) {
+  database.run(
+      R"(SELECT name, "unique", partial FROM pragma_index_list(?) WHERE origin <> 'pk' OR ? ORDER BY name)",
+      {outline.table.name.name, std::int64_t{outline.table.key.empty() ? 1 : 0}},
+      [&](SqliteRow row) {
+        const std::string name = row.bytes();
+        Outline::Index index{row.integer() != 0};
+        bool is_plain = row.integer() == 0;
+        database.run("SELECT cid FROM pragma_index_info(?)", {name}, [&](SqliteRow part) {
+          const std::int64_t column = part.integer();  // negative for an expression
+          is_plain = is_plain && column >= 0;
+          index.columns.push_back(static_cast<std::size_t>(column));
+        });
+        is_plain ? outline.indexes.push_back(std::move(index))
+                 : outline.omitted.push_back("index " + name);
+      });
+}
+
+// SQLite enforces foreign keys only on request, and a copy must not claim what does not hold.
+void drop_broken_foreign_keys(SqliteFile& database, Outline& outline) {
+  std::vector<ForeignKey>& keys = outline.table.foreign_keys;
+  if (keys.empty()) return;
+  try {
+    database.run("SELECT DISTINCT fkid FROM pragma_foreign_key_check(?) ORDER BY 1 DESC",
+                 {outline.table.name.name}, [&](SqliteRow row) {
+                   const auto key = keys.begin() + row.integer();
+                   outline.omitted.push_back(
+                       fmt::format("foreign key to {}, which some rows break", key->parent.text()));
+                   keys.erase(key);
+                 });
+  } catch (const SqliteError& error) {
+    if (!error.rejects_row()) throw;
+    outline.omitted.push_back(fmt::format("its foreign keys: {}", error.explanation().cause));
+    keys.clear();
+  }
+}
+
+void list_the_rest(SqliteFile& database, Outline& outline) {
+  database.run(R"(
+    SELECT CASE type WHEN 'table' THEN what ELSE type || ' ' || name END
+    FROM sqlite_schema, (SELECT 'its checks' AS what, '*[ (,]CHECK[ (]*' AS pattern
+                         UNION ALL SELECT 'its collations', '* COLLATE *')
+    WHERE CASE type WHEN 'table' THEN name = ?1 AND upper(sql) GLOB pattern
+                    WHEN 'trigger' THEN tbl_name = ?1 COLLATE NOCASE
+                    WHEN 'view' THEN instr(upper(sql), upper(?1)) END
+    GROUP BY 1)",
+               {outline.table.name.name},
+               [&](SqliteRow row) { outline.omitted.push_back(row.bytes()); });
+}
+
+std::string column_type(const Outline& outline, std::size_t place) {
+  const Column& column = outline.table.columns[place];
+  const Outline::Details& details = outline.details[place];
+  if (outline.table.engine == kEngineName)
+    return column.native_type.empty() ? "" : quote_name(column.native_type);
+  if (is_integer(column.type)) return "INTEGER";
+  switch (column.type) {
+    case ValueType::boolean:
+      return "BOOLEAN";
+    case ValueType::float32:
+    case ValueType::float64:
+      return "REAL";
+    case ValueType::decimal:
+      if (details.digits == 0 || details.digits > kExactDigits) return "TEXT";
+      return fmt::format("NUMERIC({},{})", details.digits, details.scale);
+    case ValueType::bytes:
+      return "BLOB";
+    case ValueType::date:
+      return "DATE";
+    case ValueType::timestamp:
+      return "DATETIME";
+    default:
+      return "TEXT";
+  }
+}
+
+}  // namespace
+
+Outline read_outline(SqliteFile& database, const Table& table) {
+  Outline outline{table};
+  choose_types(database, outline);
+  add_defaults(database, outline);
+  add_indexes(database, outline);
+  drop_broken_foreign_keys(database, outline);
+  list_the_rest(database, outline);
+  return outline;
+}
+
+Dialect make_dialect() {
+  return {.name = [](const TableName& table) { return quote_name(table.name); },
+          .column_type = column_type,
+          .make_room = [](const TableName& table) -> std::vector<std::string> {
+            if (equal_ignoring_case(table.schema, kSchema) && !is_internal(table.name)) return {};
+            throw Error{{.failed = fmt::format("SQLite has no place for {}", table.text()),
+                         .remedy = "Map it to a table of the schema main."}};
+          }};
+}
+
+}  // namespace trailspan::sqlite

@@ -1,0 +1,71 @@
+#include "replicat/applier.h"
+
+#include <fmt/core.h>
+
+namespace trailspan::replicat {
+namespace {
+
+constexpr std::size_t kLargestBatch = 16 * kMegabyte;
+
+}  // namespace
+
+void Applier::take(const Change& change) {
+  for (const Destination* destination : router_.destinations(*change.table))
+    take(*destination, change);
+}
+
+void Applier::take(const Destination& destination, const Change& change) {
+  batch_.add(destination, change);
+  statistics_.count(destination.line, change.operation);
+  ++operations_;
+  if (batch_.bytes() >= kLargestBatch) flush();
+}
+
+std::optional<Gap> Applier::take(const Truncate& truncate) {
+  if (!batch_.changes().empty()) flush();
+  std::optional<Gap> gap;
+  for (const auto& [rule, table] : router_.targets(truncate.table)) {
+    if (!rule->truncates) continue;
+    if (!truncate.partition.empty() && !target_.has_partition(table, truncate.partition)) {
+      gap = {truncate.table,
+             fmt::format("its partition for {} was truncated, and {} has no such partition",
+                         truncate.partition, table.text())};
+      continue;
+    }
+    truncates_.push_back({table, truncate.partition});
+    statistics_.count_truncate(router_.line(truncate.table, table));
+    ++operations_;
+  }
+  return gap;
+}
+
+void Applier::load(const Table& table, RowRun rows) {
+  const std::size_t columns = table.columns.size();
+  ByteReader in{rows.bytes, "a row"};
+  if (rows.count * columns > rows.bytes.size()) in.malformed("it ends too early");
+  cells_.resize(rows.count * columns);
+  RowSet set;
+  set.rows.reserve(rows.count);
+  for (std::size_t first = 0; first < cells_.size(); first += columns) {
+    take_row(in, std::span{cells_}.subspan(first, columns));
+    set.rows.push_back({.after = &cells_[first]});
+  }
+  for (const Destination* destination : router_.destinations(table)) {
+    set.route = &destination->route;
+    set.shape.written = set.route->copied_columns();
+    if (target_.apply({&set, 1})) insert_row_by_row(*destination, set.rows, target_);
+  }
+}
+
+void Applier::flush() {
+  if (!truncates_.empty()) target_.truncate(std::exchange(truncates_, {}));
+  apply(batch_, method_, target_, statistics_);
+}
+
+void Applier::clear() {
+  truncates_.clear();
+  batch_.clear();
+  operations_ = 0;
+}
+
+}  // namespace trailspan::replicat

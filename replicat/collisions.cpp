@@ -1,0 +1,34 @@
+#include "replicat/collisions.h"
+
+#include <algorithm>
+
+#include "replicat/planner.h"
+
+namespace trailspan::replicat {
+
+bool resolve_collision(const PendingChange& change, const Rejection& rejection, Target& target) {
+  const Route& route = change.destination->route;
+  const Cell* const before = change.row.before;
+  const Cell* const after = change.row.after;
+  const auto attempt = [&](std::initializer_list<RowChange> rows) {
+    std::vector<RowSet> sets;
+    for (const RowChange& row : rows) sets.push_back(single_row(route, row));
+    return !target.apply(sets);
+  };
+  const RowChange overwrite{after, after};
+  const bool has_key = route.key_kind != KeyKind::whole_row;
+  if (change.operation == Operation::insert) return has_key && attempt({overwrite});
+
+  const bool is_missing = rejection.error.empty() && rejection.matched == 0;
+  const bool moves =
+      has_key && after != nullptr &&
+      std::ranges::any_of(route.key, [&](std::size_t i) { return before[i] != after[i]; });
+  if (!moves) return is_missing;
+  if (!is_missing) return attempt({{before, nullptr}, overwrite});
+  // A row cannot be made from a change that leaves values out.
+  const bool is_whole =
+      std::ranges::all_of(route.copied_columns(), [&](std::size_t i) { return after[i].sent(); });
+  return attempt({overwrite}) || (is_whole && attempt({{nullptr, after}}));
+}
+
+}  // namespace trailspan::replicat

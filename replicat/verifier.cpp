@@ -1,0 +1,209 @@
+#include "replicat/verifier.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/base/log.h"
+#include "common/home/home.h"
+#include "engines/registry.h"
+#include "replicat/repair.h"
+
+namespace trailspan::replicat {
+namespace {
+
+constexpr int kMostFruitlessRounds = 5;
+
+}  // namespace
+
+bool Verifier::take(const Answer& answer) {
+  using enum Answer::Kind;
+  if (!round_ || !round_->source.take(answer)) return false;
+  if (answer.kind == opened) {
+    round_->listed.emplace();
+  } else if (answer.kind == listed) {
+    if (round_->listed) round_->listed->emplace_back(answer.table, answer.number);
+  } else if (answer.kind == lost) {
+    round_->is_lost = true;
+  } else if (answer.kind == refused) {
+    outcome_.failures.emplace_back(answer.bytes);
+    is_refused_ = true;
+  } else if (answer.table != nullptr) {
+    round_->comparer.take(snapshot::kSource, answer);
+  }
+  return true;
+}
+
+bool Verifier::tend() {
+  ready_.clear();
+  if (loader_.is_busy()) return true;
+  Round& round = round_ ? *round_ : round_.emplace(session_.worker.group.input);
+  if (round.listed) begin_comparing(round);
+  while (const auto answer = round.target ? round.target->next() : std::nullopt) {
+    if (answer->kind == Answer::Kind::lost) round.is_lost = true;
+    if (answer->table != nullptr) round.comparer.take(snapshot::kTarget, *answer);
+  }
+  while (snapshot::Comparison* finished = round.comparer.take_finished())
+    conclude(*finished, *round.destinations.at(finished));
+
+  const bool is_over = round.compared_at && round.comparer.unfinished() == 0;
+  if (!is_over && !round.is_lost && !is_refused_) {
+    round.source.tend();
+    const auto settled =
+        std::ranges::count_if(tallies_, [](const auto& each) { return each.second.is_settled; });
+    if (reporting_.due()) {
+      session_.worker.running(
+          round.compared_at
+              ? fmt::format("Verifying: {} of {}.", settled, counted(tallies_.size(), "table"))
+              : "Verifying: waiting for a snapshot of the source.");
+    }
+    return true;
+  }
+  const bool is_done =
+      is_refused_ || (is_over && std::ranges::all_of(tallies_, [](const auto& each) {
+                        return each.second.is_settled;
+                      }));
+  cancel();
+  if (!is_done) {
+    ready_.raise();
+    return true;
+  }
+  for (const std::string& line : outcome_.lines) log::info(log::Event::verify, line);
+  for (const std::string& line : outcome_.failures) log::warning(log::Event::verify, line);
+  session_.worker.catalog.finish_job(job_.id, outcome_);
+  return false;
+}
+
+void Verifier::cancel() {
+  if (round_) round_->source.close();
+  round_.reset();
+}
+
+void Verifier::begin_comparing(Round& round) {
+  session_.commit();
+  round.compared_at = session_.reader.position();
+  const auto chosen = choose(round);
+  round.listed.reset();
+
+  std::vector<TableName> targets;
+  targets.reserve(chosen.size());
+  for (const auto& [destination, rows] : chosen) targets.push_back(destination->route.target);
+  const DatabaseAddress database = home::locate_database(session_.worker.settings.login);
+  try {
+    round.target.emplace(engine_for(database).open_snapshot(database, mapping::Rules::of(targets),
+                                                            Snapshot::Anchor::none),
+                         ready_);
+  } catch (const Error& error) {
+    outcome_.failures.emplace_back(error.what());
+    is_refused_ = true;
+    return;
+  }
+
+  for (const auto& [destination, rows] : chosen) {
+    const Route& route = destination->route;
+    const ListedTable* const target = round.target->find(route.target);
+    if (target == nullptr) {
+      fail({route.source->name, route.target},
+           "it has just been dropped, or is not a table that can be read.");
+      continue;
+    }
+    snapshot::Comparison& comparison = round.comparisons.emplace_back(
+        snapshot::Pairing{{*route.source, rows},
+                          target->table,
+                          route.target_columns,
+                          route.key_kind == KeyKind::whole_row ? ColumnList{} : route.key});
+    round.destinations[&comparison] = destination;
+    round.comparer.add(comparison);
+  }
+}
+
+// A source with several targets takes a round for each.
+std::vector<std::pair<const Destination*, std::uint64_t>> Verifier::choose(const Round& round) {
+  std::map<TableName, int> sources_of;
+  for (const auto& [table, rows] : round.listed.value()) {
+    for (const TableName& target : session_.router.survey(table->name).present)
+      ++sources_of[target];
+  }
+  std::vector<std::pair<const Destination*, std::uint64_t>> chosen;
+  std::set<Pair> present;
+  for (const auto& [table, rows] : round.listed.value()) {
+    const TableName& source = table->name;
+    if (!job_.tables.matches(source)) continue;
+    try {
+      bool has_one = false;
+      for (const Destination* destination : session_.router.destinations(*table)) {
+        const Pair& pair = *present.emplace(source, destination->route.target).first;
+        if (tallies_[pair].is_settled) continue;
+        if (loader_.has_failed(source)) {
+          fail(pair, "its load has failed. Load it again.");
+        } else if (sources_of[pair.second] > 1) {
+          fail(pair, "several tables are mapped to that one.");
+        } else if (!std::exchange(has_one, true)) {
+          chosen.emplace_back(destination, rows);
+        }
+      }
+    } catch (const Error& error) {
+      if (error.recovery() != Recovery::needs_operator) throw;
+      if (!std::exchange(tallies_[{source, {}}].is_settled, true))
+        outcome_.failures.emplace_back(error.what());
+    }
+  }
+  for (const auto& [pair, tally] : tallies_) {
+    if (!tally.is_settled && !present.contains(pair))
+      fail(pair, "it has been dropped or altered meanwhile.");
+  }
+  if (tallies_.empty()) outcome_.failures.push_back(nothing_matches(job_.tables));
+  return chosen;
+}
+
+void Verifier::conclude(snapshot::Comparison& comparison, const Destination& destination) {
+  const Pair pair{destination.route.source->name, destination.route.target};
+  Tally& tally = tallies_.at(pair);
+  const std::string target = pair.second.text();
+  const std::size_t found = comparison.differences().size();
+  if (!comparison.failure().empty()) {
+    fail(pair, comparison.failure());
+    return;
+  }
+  const bool is_equal = found == 0 && comparison.is_complete();
+  if (!is_equal && tally.repaired == 0 && tally.fruitless_rounds == 0)
+    std::ranges::move(comparison.report(), std::back_inserter(outcome_.lines));
+  if (!is_equal && !job_.may_overwrite) {
+    tally.is_settled = true;
+    outcome_.failures.push_back(
+        fmt::format("{} differs from its source. To mend it, add REPAIR.", target));
+  } else {
+    std::size_t repaired = 0;
+    if (found > 0) session_.commit();  // so that only the repair's own rows can be rejected below
+    try {
+      if (found > 0)
+        repaired = repair(session_, comparison, destination, round_->compared_at.value());
+    } catch (const Rejected& rejected) {
+      session_.applier.clear();
+      fail(pair, rejected.what());
+    }
+    if (found > 0) session_.commit();
+    tally.repaired += repaired;
+    if (repaired == found && comparison.is_complete()) {
+      tally.is_settled = true;
+      outcome_.lines.push_back(
+          tally.repaired > 0
+              ? fmt::format("Repaired {} of {}.", counted(tally.repaired, "row"), target)
+              : fmt::format("{} is equal to {}: {}.", target, pair.first.text(),
+                            counted(comparison.source_rows(), "row")));
+    } else if (repaired == 0 && !tally.is_settled &&
+               ++tally.fruitless_rounds == kMostFruitlessRounds) {
+      fail(pair, "the rows that differ keep moving, or are too many alike. Load the table again.");
+    }
+  }
+  comparison.differences() = {};
+}
+
+void Verifier::fail(const Pair& pair, const std::string& why) {
+  tallies_[pair].is_settled = true;
+  outcome_.failures.push_back(fmt::format("cannot {} {} against {}: {}",
+                                          job_.may_overwrite ? "repair" : "verify",
+                                          pair.second.text(), pair.first.text(), why));
+}
+
+}  // namespace trailspan::replicat

@@ -1,0 +1,46 @@
+// The parameter files of the pipeline that `replicate` sets up. They are ordinary ones, which the
+// operator may edit afterwards.
+#pragma once
+
+#include <string>
+
+#include "common/params/settings.h"
+#include "tools/trailspan/operands.h"
+
+namespace trailspan::tool {
+
+inline const GroupName kExtract{"EXT"};
+inline const GroupName kReplicat{"REP"};
+inline const std::string kTrail = "./dirdat/aa";
+inline const params::Alias kSourceAlias{"source"};
+inline const params::Alias kTargetAlias{"target"};
+
+class PipelineFiles {
+ public:
+  // Takes the files that `home` has, and makes up the others. Throws if they are another
+  // pipeline's.
+  PipelineFiles(const Path& home, const Operands& operands, bool names_tables);
+
+  [[nodiscard]] const mapping::Rules& captured() const { return extract_.settings.tables; }
+  [[nodiscard]] const mapping::Rules& mapped() const { return replicat_.settings.tables; }
+
+  // In the home: writes those that are missing, and stores the passwords.
+  void write() const;
+
+ private:
+  struct File {
+    GroupName group;
+    const Database* database;
+    std::string text;
+    params::Settings settings{};
+    bool exists = false;
+  };
+
+  File extract_;
+  File replicat_;
+};
+
+// In the home. The port is one that is free now.
+void write_manager_file();
+
+}  // namespace trailspan::tool

@@ -1,0 +1,151 @@
+// `trailspan replicate` and `trailspan remove`. Past the target's tables, they do only what an
+// operator could do in ggsci, and each step can be repeated.
+#include <fmt/core.h>
+
+#include <iostream>
+
+#include "common/home/catalog.h"
+#include "common/home/credentials.h"
+#include "common/home/home.h"
+#include "common/process/client.h"
+#include "common/trail/local_store.h"
+#include "tools/trailspan/pipeline_files.h"
+#include "tools/trailspan/preflight.h"
+#include "tools/trailspan/verbs.h"
+
+namespace trailspan::tool {
+namespace {
+
+bool has_group(const GroupName& name) {
+  return exists(home::catalog_file()) && home::Catalog{}.find(name).has_value();
+}
+
+void command(process::Client& manager, const std::string& text) {
+  if (manager.send(text)) return;
+  throw Error{{.failed = fmt::format("{} has failed", text),
+               .remedy = "Mend what it says, then run this command again."}};
+}
+
+// A second run need not be given the passwords again.
+void recall_password(Database& database, const params::Alias& alias) {
+  if (!database.address.password.empty() || !home::Credentials::exists()) return;
+  if (const auto stored = home::Credentials{}.find(alias))
+    database.address.password = stored->password;
+}
+
+void create_target_tables(const Database& target, const Plan& plan) {
+  if (target.is_missing_file()) {
+    target.engine->create_file(target.address.after_scheme());
+    say(fmt::format("Created {}.", target.address.after_scheme()));
+  }
+  const std::size_t count = plan.request.missing.size() + plan.new_tables.size();
+  if (count == 0) return;
+  const auto connection = target.engine->open_target(target.address);
+  connection->run(plan.schema.statements);
+  Creation creation = create_tables(*connection, plan.new_tables);
+  if (!creation.failures.empty()) throw Error{{.failed = creation.failures.begin()->second}};
+  connection->commit_set_up();
+
+  say(fmt::format("Created {} on the target.", counted(count, "table")));
+  creation.omitted.insert(creation.omitted.end(), plan.schema.omitted.begin(),
+                          plan.schema.omitted.end());
+  if (!creation.omitted.empty()) say("Not carried over:");
+  for (const std::string& each : creation.omitted) say("  " + each);
+}
+
+void start_manager(process::Client& manager) {
+  // Another program may take the port between our look and the manager's.
+  const bool is_ours = !exists(home::parameter_file(home::kManager));
+  for (int tries_left = is_ours ? 3 : 0;; --tries_left) {
+    try {
+      if (is_ours) write_manager_file();
+      manager.start_manager();
+      return;
+    } catch (const Error&) {
+      if (tries_left == 0) throw;
+    }
+  }
+}
+
+}  // namespace
+
+int replicate(const Arguments& arguments) {
+  Operands operands{arguments};
+  const Path home = home::locate(arguments);
+  const bool has_home = exists(home / "dirprm");
+  if (has_home) home::enter(home);
+  const PipelineFiles files{home, operands, arguments.contains("tables")};
+  const Intent intent{files.captured(), files.mapped(), !has_home || !has_group(kReplicat),
+                      arguments.contains("replace")};
+  if (!intent.is_new) {
+    recall_password(operands.source, kSourceAlias);
+    recall_password(operands.target, kTargetAlias);
+  }
+
+  const Plan plan = preflight(operands, intent);
+  for (const std::string& problem : plan.problems)
+    std::cerr << "ERROR: " << printable(problem) << '\n';
+  if (!plan.problems.empty()) {
+    std::cerr << fmt::format("Found {}. Nothing was changed.\n",
+                             counted(plan.problems.size(), "problem"));
+    return 1;
+  }
+
+  for (const home::Subfolder& folder : home::kSubfolders) home::create(home, folder);
+  home::enter(home);
+  create_target_tables(operands.target, plan);
+  files.write();
+
+  process::Client manager{std::cout};
+  start_manager(manager);
+  if (!has_group(kExtract)) command(manager, "ADD EXTRACT EXT, TRANLOG, BEGIN NOW");
+  if (!has_group(kReplicat)) command(manager, "ADD REPLICAT REP, EXTTRAIL " + kTrail);
+  command(manager, "START EXTRACT EXT");
+  // On a first run, any rows are those that came with the tables' definitions.
+  command(manager, fmt::format("LOAD REPLICAT REP, NEW{}",
+                               intent.is_new || intent.may_overwrite ? ", REPLACE" : ""));
+  if (operands.is_one_engine() && operands.source.engine->copy_sequences != nullptr)
+    operands.source.engine->copy_sequences(plan.request);
+  command(manager, "WAIT REPLICAT REP, TIMEOUT 1000000");
+
+  say(fmt::format("The target is live, with {}. The manager keeps it so.",
+                  counted(plan.tables, "table")));
+  say(fmt::format("  ggsci --home {}    then INFO ALL, or VERIFY REPLICAT REP", home.string()));
+  say(fmt::format("  trailspan remove --home {}    ends it", home.string()));
+  return 0;
+}
+
+int remove(const Arguments& arguments) {
+  const Path home = home::locate(arguments);
+  home::enter(home);
+  if (!exists(home::parameter_file(kExtract.text()))) {
+    throw Error{{.failed = fmt::format("{} has no pipeline to remove", home.string()),
+                 .remedy = "Name the home that replicate was given."}};
+  }
+  process::Client manager{std::cout};
+  for (const GroupName& group : {kReplicat, kExtract}) {
+    if (has_group(group)) manager.send("STOP " + group.text());
+  }
+  // Until the source is clean, the files that lead to it must stay.
+  command(manager, "UNREGISTER EXTRACT EXT");
+  for (const GroupName& group : {kReplicat, kExtract}) {
+    if (has_group(group)) command(manager, "DELETE " + group.text());
+  }
+
+  if (home::Catalog{}.groups().empty()) {
+    manager.stop_manager();
+    trail::LocalStore{disk(), trail::Name{kTrail}}.remove_files();
+  } else {
+    say(fmt::format("Other groups remain, so the manager and the trail {} do too.", kTrail));
+  }
+  if (home::Credentials::exists()) {
+    for (const params::Alias& alias : {kSourceAlias, kTargetAlias})
+      home::Credentials{}.erase(alias);
+  }
+  for (const GroupName& group : {kReplicat, kExtract})
+    disk().remove(home::parameter_file(group.text()));
+  say("The pipeline is removed. The target keeps its tables and rows.");
+  return 0;
+}
+
+}  // namespace trailspan::tool
