@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "tests/bench/figures.h"
+#include "tests/bench/load.h"
 #include "tests/bench/sqlite.h"
 #include "tests/bench/workloads.h"
 #include "tests/support/pipeline.h"
@@ -238,7 +239,8 @@ void measure_memory(Servers& servers) {
 }
 
 void measure(const std::set<std::string>& chosen) {
-  std::set<std::string> known{"ceiling", "delay", "memory", "sqlite", "sqlite-size"};
+  std::set<std::string> known{"ceiling", "delay",  "load",       "load-size",
+                              "memory",  "sqlite", "sqlite-size"};
   for (const Workload& workload : workloads()) known.insert(workload.name);
   if (!std::ranges::includes(known, chosen)) {
     throw std::runtime_error{fmt::format("choose among: {}", fmt::join(known, " "))};
@@ -260,6 +262,8 @@ void measure(const std::set<std::string>& chosen) {
   if (wanted.contains("ceiling")) measure_ceiling(servers);
   if (wanted.contains("delay")) measure_delay(servers);
   if (wanted.contains("memory")) measure_memory(servers);
+  if (wanted.contains("load")) measure_loads(servers.source, servers.target);
+  if (wanted.contains("load-size")) measure_large_load(servers.source, servers.target);
   if (wanted.contains("sqlite")) measure_sqlite_writers();
   if (wanted.contains("sqlite-size")) measure_sqlite_sizes();
 }

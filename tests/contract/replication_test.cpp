@@ -1,24 +1,8 @@
 // What every pair of engines must do, in SQL that they all understand.
-#include "tests/contract/engines.h"
-#include "tests/support/checks.h"
-#include "tests/support/pipeline.h"
+#include "tests/contract/engine_pair.h"
 
 namespace trailspan::test {
 namespace {
-
-struct EnginePair {
-  std::string source_engine = GENERATE(from_range(engine_names()));
-  std::string target_engine = GENERATE(from_range(engine_names()));
-  std::shared_ptr<Database> source = create_database(source_engine, Side::source);
-  std::shared_ptr<Database> target = create_database(target_engine, Side::target);
-  Pipeline pipeline{*source, *target};
-  Home& home = pipeline.source_home();
-
-  std::string map(const std::string& from, const std::string& to, const std::string& options = "") {
-    return fmt::format("MAP {}.{}, TARGET {}.{}{};\n", source->schema(), from, target->schema(), to,
-                       options);
-  }
-};
 
 TEST_CASE_METHOD(EnginePair,
                  "inserts, updates, key changes and deletes arrive, and rollbacks do not") {

@@ -104,6 +104,10 @@ TEST_CASE_METHOD(Scenario, "every type arrives unchanged, whatever the databases
   }
   source.execute("DELETE FROM t WHERE id % 2 = 0");
   CHECK(pipeline.difference({"t"}) == kEqual);
+
+  // Streamed rows and loaded rows are the same.
+  home.command("VERIFY REPLICAT rep\nLOAD REPLICAT rep\nVERIFY REPLICAT rep");
+  CHECK(pipeline.difference({"t"}) == kEqual);
 }
 
 TEST_CASE_METHOD(Scenario, "a large value that an update leaves alone stays as it is") {

@@ -48,8 +48,18 @@ Outcome Home::ggsci(const std::string& script) const {
   return run({.arguments = {program("ggsci"), "--home", path()}, .input = script});
 }
 
+Outcome Home::trailspan(std::vector<std::string> arguments, const std::string& input) const {
+  arguments.insert(arguments.begin(), program("trailspan"));
+  arguments.insert(arguments.end(), {"--home", path()});
+  return run({std::move(arguments), input});
+}
+
+Launch Home::ggsci_launch(const std::string& script) const {
+  return {{program("ggsci"), "--home", path(), "-c", script}};
+}
+
 std::string Home::expect_status(int status, const std::string& script) const {
-  Outcome outcome = run({{program("ggsci"), "--home", path(), "-c", script}});
+  Outcome outcome = run(ggsci_launch(script));
   if (outcome.status == status) return std::move(outcome.output);
   const std::string log = event_log();
   throw std::runtime_error{fmt::format(

@@ -26,6 +26,11 @@ class Home {
 
   // Pipes a script to ggsci.
   [[nodiscard]] Outcome ggsci(const std::string& script) const;
+  // Runs the trailspan program with this home.
+  [[nodiscard]] Outcome trailspan(std::vector<std::string> arguments,
+                                  const std::string& input = "") const;
+  // A command that runs while the test goes on.
+  [[nodiscard]] Launch ggsci_launch(const std::string& script) const;
   // Each returns the output, and throws if the exit status is not the one that it expects.
   std::string command(const std::string& script) const;
   std::string failing_command(const std::string& script) const;
