@@ -54,6 +54,7 @@ void Applier::load(const Table& table, RowRun rows) {
     set.route = &destination->route;
     set.shape.written = set.route->copied_columns();
     if (target_.apply({&set, 1})) insert_row_by_row(*destination, set.rows, target_);
+    operations_ += rows.count;
   }
 }
 

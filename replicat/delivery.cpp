@@ -26,7 +26,7 @@ Delivery::Delivery(const process::Worker& worker, Target& target, const trail::P
       committed_{start} {
   report_progress();
   look_for_job();
-  if (!loader_->is_busy()) router_.check_named_targets();
+
   worker.running(loader_->describe_failures());
 }
 
@@ -109,9 +109,9 @@ void Delivery::take(const Commit& /*commit*/) {
   // A command sends a marker to have its job noticed at once.
   const bool is_due = pending_.has_marker || tending_.due();
   if (is_due) look_for_job();
-  if (is_due || pending_.has_answer) tend_jobs();
+  if (std::exchange(pending_.has_answer, false) || is_due) tend_jobs();
   if (applier_.operations() >= worker_.settings.operations_per_commit || pending_.has_marker ||
-      pending_.has_answer || reader_.position() == commit_at_) {
+      reader_.position() == commit_at_) {
     commit(Durability::lazy);
   }
 }

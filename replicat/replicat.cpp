@@ -24,6 +24,11 @@ void Replicat::run_session(const process::Worker& worker) {
   const DatabaseAddress database = home::locate_database(worker.settings.login);
   const auto target = engine_for(database).open_target(database);
 
+  // A load creates the tables that are missing.
+  if (const auto job = worker.catalog.job(worker.group.name); !job || job->outcome) {
+    Router{worker.settings.tables, *target, worker.monitor.statistics()}.check_named_targets();
+  }
+
   ClaimRequest request{.group = worker.group.name.text(),
                        .copy = worker.await_input(),
                        .must_exist = worker.monitor.status().checkpoint.read.has_value()};

@@ -25,6 +25,7 @@ struct Rule {
 struct Rules {
   std::vector<Rule> included{};
   std::vector<TablePattern> excluded{};
+  bool takes_replicated = true;  // what a replicat has written to the source
 
   [[nodiscard]] bool excludes(const TableName& table) const;
   // Rules that name the table come before wildcards; otherwise they keep the file's order.

@@ -40,6 +40,12 @@ struct Change {
   // An update may leave out old values that it did not change; they are then in `after`.
   Row before{};
   Row after{};
+
+  // An empty row stands for none.
+  static Change between(const Table& table, Row before, Row after) {
+    if (after.bytes.empty()) return {Operation::remove, &table, before, after};
+    return {before.bytes.empty() ? Operation::insert : Operation::update, &table, before, after};
+  }
 };
 
 struct Truncate {

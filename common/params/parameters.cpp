@@ -78,6 +78,16 @@ void end(Cursor& in, Settings& settings) {
   settings.ends_by_itself = true;
 }
 
+template <bool kTaken>
+void replicates(Cursor& in, Settings& settings) {
+  if (!settings.tables.included.empty() && settings.tables.takes_replicated != kTaken) {
+    throw in.error(
+        {.failed = "this holds for whole transactions, so it cannot differ between tables",
+         .remedy = "Put it before the first TABLE."});
+  }
+  settings.tables.takes_replicated = kTaken;
+}
+
 void database_options(Cursor& in, Settings& settings) {
   in.expect("ENABLE_INSTANTIATION_FILTERING");
   settings.filters_by_instantiation = true;
@@ -184,6 +194,8 @@ constexpr auto kParameters = std::to_array<Parameter>({
     {"RMTHOST", kWriters, remote_host},
     {"TABLE", kWriters, read_table},
     {"TABLEEXCLUDE", kWriters, read_exclude},
+    {"GETREPLICATES", Role::extract, replicates<true>},
+    {"IGNOREREPLICATES", Role::extract, replicates<false>},
     {"MAP", Role::replicat, read_map},
     {"MAPEXCLUDE", Role::replicat, read_exclude},
     {"GETTRUNCATES", kGroups, set<&Settings::truncates, true>},
@@ -259,36 +271,17 @@ constexpr auto kParameters = std::to_array<Parameter>({
     {"WARNLONGTRANS", Role::extract, skip_arguments, "open transactions stay in the source"},
 });
 
-constexpr auto kRefused = std::to_array<std::string_view>({"ACCESSRULE",
-                                                           "BEGIN",
-                                                           "COLMATCH",
-                                                           "CUSEREXIT",
-                                                           "DDL",
-                                                           "DDLERROR",
-                                                           "DDLOPTIONS",
-                                                           "DECRYPTTRAIL",
-                                                           "DEFSFILE",
-                                                           "ENCRYPTTRAIL",
-                                                           "EXCLUDETAG",
-                                                           "GETREPLICATES",
-                                                           "IGNOREDELETES",
-                                                           "IGNOREINSERTS",
-                                                           "IGNOREREPLICATES",
-                                                           "IGNOREUPDATES",
-                                                           "INCLUDE",
-                                                           "INSERTALLRECORDS",
-                                                           "INSERTDELETES",
-                                                           "INSERTMISSINGUPDATES",
-                                                           "INSERTUPDATES",
-                                                           "MACRO",
-                                                           "OBEY",
-                                                           "OVERRIDE",
-                                                           "REPERROR",
-                                                           "SEQUENCE",
-                                                           "SOURCECHARSET",
-                                                           "SQLEXEC",
-                                                           "TRANLOGOPTIONS",
-                                                           "UPDATEDELETES"});
+constexpr auto kRefused =
+    std::to_array<std::string_view>({"ACCESSRULE",       "BEGIN",         "COLMATCH",
+                                     "CUSEREXIT",        "DDL",           "DDLERROR",
+                                     "DDLOPTIONS",       "DECRYPTTRAIL",  "DEFSFILE",
+                                     "ENCRYPTTRAIL",     "EXCLUDETAG",    "IGNOREDELETES",
+                                     "IGNOREINSERTS",    "IGNOREUPDATES", "INCLUDE",
+                                     "INSERTALLRECORDS", "INSERTDELETES", "INSERTMISSINGUPDATES",
+                                     "INSERTUPDATES",    "MACRO",         "OBEY",
+                                     "OVERRIDE",         "REPERROR",      "SEQUENCE",
+                                     "SOURCECHARSET",    "SQLEXEC",       "TRANLOGOPTIONS",
+                                     "UPDATEDELETES"});
 
 }  // namespace
 

@@ -84,21 +84,23 @@ std::string SqliteRow::bytes() {
   return std::holds_alternative<Blob>(found) ? std::string{std::get<Blob>(found).bytes} : "";
 }
 
-Dynamic SqliteRow::value() {
-  const int column = column_++;
+// No connection is shared between threads, so a column's value needs no protection.
+Dynamic SqliteRow::value() { return value_of(sqlite3_column_value(statement_, column_++)); }
+
+Dynamic value_of(sqlite3_value* value) {
   const auto view = [&](const void* data) {
     return std::string_view{static_cast<const char*>(data),
-                            static_cast<std::size_t>(sqlite3_column_bytes(statement_, column))};
+                            static_cast<std::size_t>(sqlite3_value_bytes(value))};
   };
-  switch (sqlite3_column_type(statement_, column)) {
+  switch (sqlite3_value_type(value)) {
     case SQLITE_INTEGER:
-      return std::int64_t{sqlite3_column_int64(statement_, column)};
+      return std::int64_t{sqlite3_value_int64(value)};
     case SQLITE_FLOAT:
-      return sqlite3_column_double(statement_, column);
+      return sqlite3_value_double(value);
     case SQLITE_TEXT:
-      return view(sqlite3_column_text(statement_, column));
+      return view(sqlite3_value_text(value));
     case SQLITE_BLOB:
-      return Blob{view(sqlite3_column_blob(statement_, column))};
+      return Blob{view(sqlite3_value_blob(value))};
     default:
       return {};
   }

@@ -12,6 +12,7 @@
 
 struct sqlite3;
 struct sqlite3_stmt;
+struct sqlite3_value;
 
 namespace trailspan {
 
@@ -25,6 +26,9 @@ class SqliteError : public Error {
  private:
   int code_;
 };
+
+// Valid for as long as SQLite's own value.
+Dynamic value_of(sqlite3_value* value);
 
 // Each call reads the next column.
 class SqliteRow {

@@ -20,7 +20,8 @@ struct ListedTable {
 // when DDL has rewritten a table under it, it is spent.
 class Snapshot {
  public:
-  static constexpr std::size_t kRunSize = 512 * kKilobyte;
+  // Large enough for what a target spends on each bulk write not to count.
+  static constexpr std::size_t kRunSize = 3 * kMegabyte;
 
   // Ties a snapshot to the log, which takes a wait for open transactions.
   enum class Anchor : std::uint8_t { none, log };

@@ -110,14 +110,25 @@ std::vector<Result> Connection::run_queue() {
   return results;
 }
 
-Result Connection::copy_in(const std::string& sql, std::string_view data) {
-  constexpr std::size_t kPiece = 64 * kKilobyte;
+Result Connection::copy_in(const std::string& sql, const std::function<std::string_view()>& next) {
   check(PQsendQuery(raw_.get(), sql.c_str()));
   if (Result refused = last_result(); refused.status() != PGRES_COPY_IN) return refused;
-  for (std::size_t done = 0; done < data.size(); done += kPiece) {
-    const std::string_view piece = data.substr(done, kPiece);
-    check(PQputCopyData(raw_.get(), piece.data(), static_cast<int>(piece.size())));
-    flush();
+  while (true) {
+    std::string_view data;
+    try {
+      data = next();
+    } catch (...) {
+      check(PQputCopyEnd(raw_.get(), "called off"));
+      last_result();
+      throw;
+    }
+    if (data.empty()) break;
+    // libpq copies what it is given, so a huge value goes in parts.
+    for (; !data.empty(); data.remove_prefix(std::min(data.size(), kMegabyte))) {
+      check(PQputCopyData(raw_.get(), data.data(),
+                          static_cast<int>(std::min(data.size(), kMegabyte))));
+      flush();
+    }
   }
   check(PQputCopyEnd(raw_.get(), nullptr));
   return last_result();

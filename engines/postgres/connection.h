@@ -5,6 +5,7 @@
 // to a request to stop.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <set>
@@ -37,8 +38,9 @@ class Connection {
                       Format format);
   std::vector<Result> run_queue();
 
-  // Runs COPY FROM STDIN. The result may be a failure.
-  Result copy_in(const std::string& sql, std::string_view data);
+  // Runs COPY FROM STDIN with the pieces that `next` gives, up to an empty one. The result may be a
+  // failure. If `next` throws, the statement fails.
+  Result copy_in(const std::string& sql, const std::function<std::string_view()>& next);
 
   // Starts COPY TO STDOUT or START_REPLICATION, without waiting for the server.
   void start_copy(const std::string& sql);

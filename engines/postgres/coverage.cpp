@@ -48,6 +48,12 @@ void check_coverage(Connection& connection, const mapping::Rules& rules) {
 }
 
 void check_rules(Connection& connection, const mapping::Rules& rules) {
+  if (!rules.takes_replicated) {
+    throw Error{
+        {.failed = "IGNOREREPLICATES is not supported for a PostgreSQL source",
+         .remedy =
+             "Remove it, and do not replicate this database back to where its rows come from."}};
+  }
   const Result rows = connection.execute(kKnownNames);
   std::vector<TableName> names;
   for (int row = 0; row < rows.rows(); ++row) {

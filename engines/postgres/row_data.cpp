@@ -89,29 +89,31 @@ std::vector<std::string> encode_parameters(const Statement& statement, const Row
   return parameters;
 }
 
-std::string encode_copy_data(const Statement& statement, const RowSet& set) {
-  const CopyStatement& copy = statement.copy.value();
-  Converter convert{statement, set};
-  std::string data;
-  if (copy.format == Format::text) {
-    for (const RowChange& row : set.rows) {
+std::string_view CopyEncoder::next() {
+  constexpr std::size_t kPieceSize = 64 * kKilobyte;
+  const CopyStatement& copy = statement_.copy.value();
+  const bool is_binary = copy.format == Format::binary;
+  Converter convert{statement_, set_};
+  ByteWriter out{piece_};
+  piece_.clear();
+  if (is_binary && row_ == 0)
+    out.raw("PGCOPY\n\377\r\n").fixed('\0').fixed<std::int64_t>(0);  // no flags, and no extension
+  while (row_ < set_.rows.size() && piece_.size() < kPieceSize) {
+    const Cell* const row = set_.rows[row_++].after;
+    if (is_binary) {
+      out.fixed(static_cast<std::int16_t>(copy.columns.size()));
+      for (const auto& [column, prefix] : copy.columns)
+        put_binary(out, convert(row, column), prefix);
+      if (row_ == set_.rows.size()) out.fixed<std::int16_t>(-1);
+    } else {
       for (const CopyColumn& each : copy.columns) {
-        put_text(data, convert(row.after, each.column));
-        data += '\t';
+        put_text(piece_, convert(row, each.column));
+        piece_ += '\t';
       }
-      data.back() = '\n';
+      piece_.back() = '\n';
     }
-    return data;
   }
-  ByteWriter out{data};
-  out.raw("PGCOPY\n\377\r\n").fixed('\0').fixed<std::int64_t>(0);  // no flags, and no extension
-  for (const RowChange& row : set.rows) {
-    out.fixed(static_cast<std::int16_t>(copy.columns.size()));
-    for (const auto& [column, prefix] : copy.columns)
-      put_binary(out, convert(row.after, column), prefix);
-  }
-  out.fixed<std::int16_t>(-1);
-  return data;
+  return piece_;
 }
 
 std::string find_unfit_column(Connection& connection, const Statement& statement,

@@ -185,13 +185,20 @@ class PostgresSetup final : public SourceSetup {
                           outcome));
       }
     }
+    emit_marker(connection_, Marker{});
   }
 
   // One table per transaction, so that we never hold one lock while we wait for another.
   std::string prepare_table(const std::string& id, const std::string& name) {
     for (const Instant deadline = now() + kLockPatience; now() < deadline;) {
       try {
-        return connection_.execute("SELECT trailspan.prepare_table($1::oid, 'other')", {id}).text();
+        // The caller ends with a marker, whose commit waits for the disk and so for this too.
+        return connection_
+            .execute_often(
+                "SELECT trailspan.prepare_table($1::oid, 'other'), "
+                "set_config('synchronous_commit', 'off', true)",
+                {id})
+            .text();
       } catch (const DatabaseError& error) {
         if (error.state() != sqlstate::kLockNotAvailable) throw;
       }
@@ -219,6 +226,7 @@ class PostgresSetup final : public SourceSetup {
         "OR oid IN (SELECT relid FROM trailspan.identities))");
     for (int row = 0; row < rows.rows(); ++row) prepare_table(rows.text(row, 0), rows.text(row, 1));
     connection_.execute("SELECT trailspan.uninstall_if_unused()");
+    emit_marker(connection_, Marker{});
     return forgotten;
   }
 

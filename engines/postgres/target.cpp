@@ -62,8 +62,9 @@ class PostgresTarget final : public Target {
     const auto folded = [](const TableName& each) {
       return TableName{to_lower(each.schema), to_lower(each.name)};
     };
-    if (!names_.contains(folded(name))) {
+    if (!names_.contains(folded(name)) && now() > names_are_fresh_until_) {
       names_.clear();
+      names_are_fresh_until_ = now() + 100ms;
       const Result rows = connection_.execute(
           "SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace "
           "WHERE relkind IN ('r', 'p')");
@@ -151,6 +152,7 @@ class PostgresTarget final : public Target {
   }
 
   void run(std::span<const std::string> statements) override {
+    names_are_fresh_until_ = {};
     try {
       in_transaction().execute("SAVEPOINT script");
       connection_.execute(fmt::format("{}\n; RELEASE script", join(statements, "\n;")));
@@ -217,9 +219,9 @@ class PostgresTarget final : public Target {
     }
     const Awaited awaited{Awaited::Kind::rows, &set, index, statement.counts_itself};
     if (statement.copy && set.rows.size() >= kFewestRowsToCopy) {
-      const std::string data = encode_copy_data(statement, set);
       if (auto rejection = collect()) return rejection;
-      return check(awaited, connection_.copy_in(statement.copy->sql, data));
+      CopyEncoder data{statement, set};
+      return check(awaited, connection_.copy_in(statement.copy->sql, [&] { return data.next(); }));
     }
     if (set.shape.operation != Operation::insert) plan_for(set.route->key_kind);
     connection_.queue_prepared(prepared.name, encode_parameters(statement, set), Format::binary);
@@ -301,6 +303,7 @@ class PostgresTarget final : public Target {
   CheckpointRow checkpoint_{connection_};
 
   std::map<TableName, std::vector<TableName>> names_;  // by their lower case
+  Instant names_are_fresh_until_;  // or each of many missing tables would read them again
   std::vector<Awaited> awaited_;
 
   bool in_transaction_ = false;

@@ -63,6 +63,13 @@ void DatabaseDiff::diff(const Pages& before, const Pages& after,
   header_ = header;
 }
 
+const Table& DatabaseDiff::definition(const std::string& table) const {
+  const auto found =
+      std::ranges::find(tables_, table, [](const auto& each) { return each.second.entry.name; });
+  ENSURE(found != tables_.end());
+  return found->second.layout->table;
+}
+
 // A table continues the one of its name, so that the rebuilds of ORMs show only the rows that they
 // changed. Failing that, it is a renamed one if it has that one's row in the schema and its root.
 DatabaseDiff::Tables DatabaseDiff::read_tables(const Pages& pages, const FileHeader& header) {

@@ -22,6 +22,8 @@ class DatabaseDiff {
   void diff(const Pages& before, const Pages& after, std::span<const PageNumber> written,
             bool is_net, RecordSink& sink);
 
+  // As of the last `after`. The table must be one that is taken.
+  [[nodiscard]] const Table& definition(const std::string& table) const;
   [[nodiscard]] const PageMap& map() const { return map_; }
 
  private:

@@ -49,8 +49,8 @@ Path locate(const DatabaseAddress& address) {
   if (!found || !S_ISREG(status.st_mode)) {
     throw Error{{.failed = failed,
                  .cause = found ? "it is not a file" : system_message(errno),
-                 .remedy = "Check the path. In a parameter file or a command, a relative one "
-                           "starts at the home."}};
+                 .remedy = "Check the path. A group never creates a database, and takes a relative "
+                           "path to start at the home."}};
   }
   // Even a reader creates the -wal and -shm files, and the application must be able to write them.
   if (geteuid() != 0 && geteuid() != status.st_uid && (status.st_mode & S_IWGRP) == 0) {

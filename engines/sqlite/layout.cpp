@@ -12,7 +12,6 @@ namespace trailspan::sqlite {
 namespace {
 
 constexpr int kVirtualColumn = 2;
-constexpr int kDeepestSchemaTree = 20;
 
 // The rules of "Datatypes In SQLite", in their order. INTEGER and NUMERIC store alike.
 Affinity affinity_of(const std::string& declared, bool strict) {
@@ -133,15 +132,20 @@ void run_with_stubs(SqliteFile& scratch, const std::string& sql) {
   }
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): the depth is bounded.
-void for_each_schema_row(const Pages& pages, const FileHeader& header, PageNumber number, int depth,
-                         const std::function<void(const TreeCell&)>& visit) {
-  if (depth > kDeepestSchemaTree) throw damaged("its schema's pages form a loop");
-  const TreePage page{pages, header, number};
-  for (std::size_t i = 0; page.is_leaf() && i < page.cells(); ++i) visit(page.cell(i));
-  for (std::size_t i = 0; !page.is_leaf() && i <= page.cells(); ++i) {
-    for_each_schema_row(pages, header, page.child(i), depth + 1, visit);
-  }
+// `visit` gets each row's id, its table's name, its root page and its SQL.
+template <typename Visit>
+void for_each_schema_row(const Pages& pages, const FileHeader& header, Visit visit) {
+  RecordReader reader{pages, header};
+  for_each_cell(pages, header, 1, [&](const TreeCell& cell) {
+    // The type, the name, the table's name, the root page and the SQL.
+    const std::span<const Dynamic> row = reader.read(cell);
+    const auto* name = row.size() == 5 ? std::get_if<std::string_view>(&row[2]) : nullptr;
+    if (name == nullptr) throw damaged("a row of its schema makes no sense");
+    const auto* root = std::get_if<std::int64_t>(&row[3]);
+    const auto* sql = std::get_if<std::string_view>(&row[4]);
+    if (root != nullptr && sql != nullptr)
+      visit(cell.rowid, *name, static_cast<PageNumber>(*root), *sql);
+  });
 }
 
 }  // namespace
@@ -188,28 +192,32 @@ Layout describe_layout(SqliteFile& database, const std::string& table) {
 std::vector<SchemaEntry> read_schema(const Pages& pages, const FileHeader& header) {
   std::vector<SchemaEntry> tables;
   std::vector<std::pair<std::string, std::string>> indexes;
-  RecordReader reader{pages, header};
-  for_each_schema_row(pages, header, 1, 0, [&](const TreeCell& cell) {
-    // The type, the name, the table's name, the root page and the SQL.
-    const std::span<const Dynamic> row = reader.read(cell);
-    const auto* name = row.size() == 5 ? std::get_if<std::string_view>(&row[2]) : nullptr;
-    if (name == nullptr) throw damaged("a row of its schema makes no sense");
-    const auto* root = std::get_if<std::int64_t>(&row[3]);
-    const auto* sql = std::get_if<std::string_view>(&row[4]);
-    if (root == nullptr || sql == nullptr || is_internal(*name)) return;
-    // SQLite stores these first words in just this spelling.
-    if (sql->starts_with("CREATE TABLE ")) {
-      tables.push_back(
-          {cell.rowid, std::string{*name}, static_cast<PageNumber>(*root), {std::string{*sql}}});
-    } else if (sql->starts_with("CREATE UNIQUE INDEX ")) {
-      indexes.emplace_back(*name, *sql);
-    }
-  });
+  for_each_schema_row(
+      pages, header,
+      [&](std::int64_t rowid, std::string_view name, PageNumber root, std::string_view sql) {
+        if (is_internal(name)) return;
+        // SQLite stores these first words in just this spelling.
+        if (sql.starts_with("CREATE TABLE ")) {
+          tables.push_back({rowid, std::string{name}, root, {std::string{sql}}});
+        } else if (sql.starts_with("CREATE UNIQUE INDEX ")) {
+          indexes.emplace_back(name, sql);
+        }
+      });
   for (auto& [table, sql] : indexes) {
     const auto entry = std::ranges::find(tables, table, &SchemaEntry::name);
     if (entry != tables.end()) entry->statements.push_back(std::move(sql));
   }
   return tables;
+}
+
+PageNumber find_root(const Pages& pages, const FileHeader& header, std::string_view table) {
+  PageNumber found = 0;
+  for_each_schema_row(
+      pages, header,
+      [&](std::int64_t /*rowid*/, std::string_view name, PageNumber root, std::string_view sql) {
+        if (name == table && sql.starts_with("CREATE TABLE ")) found = root;
+      });
+  return found;
 }
 
 Layout describe_layout(const SchemaEntry& entry) {

@@ -60,6 +60,8 @@ struct SchemaEntry {
 
 // The ordinary tables of one state of a database.
 std::vector<SchemaEntry> read_schema(const Pages& pages, const FileHeader& header);
+// Of any table, ours included; 0 if it is not there.
+PageNumber find_root(const Pages& pages, const FileHeader& header, std::string_view table);
 // Runs its statements in a scratch database.
 Layout describe_layout(const SchemaEntry& entry);
 

@@ -41,8 +41,7 @@ std::map<TreeId, std::set<Subtree>> PageMap::changed_subtrees() const {
 template <typename Enter>
 std::vector<PageNumber> PageMap::walk(const Tree& tree, Subtree part, Enter enter) {
   const auto visit = [&](PageNumber page, PageNumber parent, bool is_overflow) {
-    if (page == 0 || page > tree.pages.page_count())
-      throw damaged("a table leads to a page that is not there");
+    check_range(tree.pages, page);
     return enter(page, Place{tree.id, parent, is_overflow});
   };
   std::vector<PageNumber> with_rows;

@@ -42,6 +42,21 @@ std::int64_t signed_number(std::string_view bytes) {
   return static_cast<std::int64_t>(value);
 }
 
+void check_depth(int depth) {
+  constexpr int kDeepestTree = 20;  // as in SQLite itself
+  if (depth > kDeepestTree) throw damaged("a table's pages form a loop");
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the depth is bounded.
+void visit_cells(const Pages& pages, const FileHeader& header, PageNumber number, int depth,
+                 const std::function<void(const TreeCell&)>& visit) {
+  check_depth(depth);
+  const TreePage page{pages, header, number};
+  for (std::size_t i = 0; page.is_leaf() && i < page.cells(); ++i) visit(page.cell(i));
+  for (std::size_t i = 0; !page.is_leaf() && i <= page.cells(); ++i)
+    visit_cells(pages, header, page.child(i), depth + 1, visit);
+}
+
 std::string to_utf8(std::string_view bytes, TextEncoding encoding) {
   std::u16string units(bytes.size() / 2, 0);
   for (std::size_t i = 0; i < units.size(); ++i) {
@@ -117,6 +132,24 @@ TreeCell TreePage::cell(std::size_t place) const {
   cell.overflow = number_at<PageNumber>(bytes, 0);
   if (cell.size > INT32_MAX) throw damaged("a row is larger than SQLite allows");
   return cell;
+}
+
+void for_each_cell(const Pages& pages, const FileHeader& header, PageNumber root,
+                   const std::function<void(const TreeCell&)>& visit) {
+  visit_cells(pages, header, root, 0, visit);
+}
+
+std::int64_t last_rowid(const Pages& pages, const FileHeader& header, PageNumber root) {
+  for (int depth = 0;; check_depth(++depth)) {
+    const TreePage page{pages, header, root};
+    if (page.is_leaf()) return page.cells() == 0 ? 0 : page.cell(page.cells() - 1).rowid;
+    root = page.child(page.cells());
+  }
+}
+
+void check_range(const Pages& pages, PageNumber page) {
+  if (page == 0 || page > pages.page_count())
+    throw damaged("a table leads to a page that is not there");
 }
 
 PageNumber next_overflow(const Pages& pages, PageNumber page) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -71,6 +72,14 @@ class TreePage {
   unsigned kind_;
   std::size_t cells_;
 };
+
+// For a table with rowids: its rows in their order, and the last one's rowid or 0.
+void for_each_cell(const Pages& pages, const FileHeader& header, PageNumber root,
+                   const std::function<void(const TreeCell&)>& visit);
+std::int64_t last_rowid(const Pages& pages, const FileHeader& header, PageNumber root);
+
+// Throws unless the page is one of these.
+void check_range(const Pages& pages, PageNumber page);
 
 // The page that follows an overflow page; 0 after the last.
 PageNumber next_overflow(const Pages& pages, PageNumber page);

@@ -189,10 +189,9 @@ Row RowMatcher::without_unchanged(Row before, Row after) {
 }
 
 void RowMatcher::emit(Row before, Row after) {
-  Operation operation = before.bytes.empty() ? Operation::insert : Operation::update;
-  if (after.bytes.empty()) operation = Operation::remove;
-  if (operation == Operation::update) after = without_unchanged(before, after);
-  sink_.write(Change{operation, &layout_.table, before, after});
+  Change change = Change::between(layout_.table, before, after);
+  if (change.operation == Operation::update) change.after = without_unchanged(before, after);
+  sink_.write(change);
 }
 
 }  // namespace trailspan::sqlite

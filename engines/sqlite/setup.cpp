@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "engines/sqlite/applied_log.h"
 #include "engines/sqlite/coverage.h"
 #include "engines/sqlite/database_file.h"
 #include "engines/sqlite/follower.h"
@@ -43,9 +44,10 @@ class SqliteSetup final : public SourceSetup {
     print(fmt::format("Nothing to remove. {} stays in WAL mode.", path_.string()));
   }
 
-  void register_capture(const CaptureName& /*capture*/, const mapping::Rules& tables,
+  void register_capture(const CaptureName& capture, const mapping::Rules& tables,
                         const Print& print) override {
     switch_to_wal(print);
+    if (!tables.takes_replicated) register_log_reader(path_, capture.text);
     for (const mapping::Rule& rule : tables.included) {
       // START reports a name that is not there.
       if (!rule.source.table.is_wildcard() || !rule.source.schema.matches(kSchema)) continue;
@@ -55,6 +57,7 @@ class SqliteSetup final : public SourceSetup {
   }
 
   bool unregister_capture(const CaptureName& capture) override {
+    unregister_log_reader(path_, capture.text);
     return Shadow::remove(disk(), capture.state_prefix());
   }
 

@@ -62,11 +62,6 @@ std::string_view read_block(File& file, std::uint64_t offset, std::size_t size,
   return buffer;
 }
 
-void check_range(const Pages& pages, PageNumber page) {
-  if (page == 0 || page > pages.page_count())
-    throw damaged("a table leads to a page that is not there");
-}
-
 std::vector<std::pair<PageNumber, Shadow::Slot>> live_pages(const Shadow::Step& step) {
   std::vector<std::pair<PageNumber, Shadow::Slot>> pages{step.pages.begin(), step.pages.end()};
   std::erase_if(pages, [&](const auto& each) { return each.first > step.page_count; });

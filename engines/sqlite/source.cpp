@@ -8,6 +8,7 @@
 #include "engines/sqlite/database_diff.h"
 #include "engines/sqlite/database_file.h"
 #include "engines/sqlite/follower.h"
+#include "engines/sqlite/own_changes.h"
 #include "engines/sqlite/position.h"
 #include "engines/sqlite/snapshot.h"
 
@@ -45,6 +46,11 @@ DatabaseDiff read_shadow(const SourceOptions& options, const Shadow& shadow) {
   }
 }
 
+class Nowhere final : public RecordSink {
+ public:
+  void write(const Record& /*record*/) override {}
+};
+
 class SqliteSource final : public Source {
  public:
   SqliteSource(const SourceOptions& options, FileSystem& files)
@@ -53,7 +59,15 @@ class SqliteSource final : public Source {
         position_{Position::decode(options.start)},
         shadow_{files, options.capture.state_prefix(), position_.batch},
         diff_{read_shadow(options, shadow_)},
-        follower_{path_, shadow_, position_.log} {}
+        follower_{path_, shadow_, position_.log} {
+    if (options.tables.takes_replicated) {
+      unregister_log_reader(path_,
+                            options.capture.text);  // or an earlier setting would keep the log
+      return;
+    }
+    register_log_reader(path_, options.capture.text);
+    log_read_ = log_.emplace().last(shadow_);
+  }
 
   // The shadow can be recovered only to the end of a batch, so only its last commit has a position.
   Flow read(RecordSink& sink) override {
@@ -87,6 +101,9 @@ class SqliteSource final : public Source {
 
   void acknowledge(const trail::DurablePosition& /*position*/) override {
     shadow_.install();
+    if (log_read_ != log_shortened_ && shortening_.due() &&
+        shorten_log(path_, options_.capture.text, log_read_))
+      log_shortened_ = log_read_;
     follower_.make_way();
   }
 
@@ -118,12 +135,26 @@ class SqliteSource final : public Source {
     written_.clear();
     for (const auto& [page, slot] : step.pages) written_.push_back(page);
     try {
-      diff_.diff(shadow_, Shadow::Preview{shadow_, step}, written_, is_net, sink);
+      diff(Shadow::Preview{shadow_, step}, is_net, sink);
     } catch (Error& error) {
       error.add_context(fmt::format("capturing from {}", path_.string()));
       throw;
     }
     shadow_.accept(step);
+  }
+
+  void diff(const Pages& after, bool is_net, RecordSink& sink) {
+    const EntryNumber read = std::exchange(log_read_, log_ ? log_->last(after) : 0);
+    if (log_read_ <= read) {
+      diff_.diff(shadow_, after, written_, is_net, sink);
+    } else if (!is_net) {
+      Nowhere nowhere;  // the commit is a replicat's, but the page map must follow it
+      diff_.diff(shadow_, after, written_, false, nowhere);
+    } else {
+      OwnChanges own{shadow_, after, *log_, read, options_.tables, sink};
+      diff_.diff(shadow_, after, written_, true, own);
+      own.finish([&](const std::string& name) -> const Table& { return diff_.definition(name); });
+    }
   }
 
   void wake_after(Duration pause) {
@@ -137,6 +168,10 @@ class SqliteSource final : public Source {
   Shadow shadow_;
   DatabaseDiff diff_;
   Follower follower_;
+  std::optional<LogReader> log_;  // if replicats' writes are left out
+  EntryNumber log_read_ = 0;
+  EntryNumber log_shortened_ = 0;
+  Interval shortening_{5s};
   std::vector<Marker> markers_;
   std::vector<PageNumber> written_;
   Instant last_change_ = now();

@@ -168,4 +168,16 @@ void diff_table(const std::optional<TableState>& before, const TableState& after
   matcher.finish();
 }
 
+void for_each_row(const Pages& pages, const Layout& layout, PageNumber root,
+                  const std::function<void(Row)>& take) {
+  const FileHeader header = FileHeader::read(pages);
+  const TableState state{{pages, header, TreeId{1}}, layout, {}};
+  const Lineage unchanged = trace_columns(layout, layout);
+  PageMap map;
+  map.begin(pages.page_count());
+  for (RowCursor rows{state, map.walk_new(state.tree, {root}, false), layout, unchanged};
+       !rows.done(); rows.advance())
+    take(rows.row());
+}
+
 }  // namespace trailspan::sqlite

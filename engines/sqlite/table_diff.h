@@ -1,6 +1,7 @@
 // The changes between two states of one table, from the pages that they do not share.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -20,5 +21,9 @@ struct TableState {
 // `renumbered` says that the schema changed too, after which rowids may differ for no reason.
 void diff_table(const std::optional<TableState>& before, const TableState& after, bool renumbered,
                 PageMap& map, RecordSink& sink);
+
+// Every row of one state of a table.
+void for_each_row(const Pages& pages, const Layout& layout, PageNumber root,
+                  const std::function<void(Row)>& take);
 
 }  // namespace trailspan::sqlite

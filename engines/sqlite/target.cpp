@@ -7,6 +7,7 @@
 #include <map>
 #include <utility>
 
+#include "engines/sqlite/applied_log.h"
 #include "engines/sqlite/checkpoint.h"
 #include "engines/sqlite/database_file.h"
 #include "engines/sqlite/instantiations.h"
@@ -102,6 +103,7 @@ class SqliteTarget final : public Target {
   std::optional<Rejection> apply(std::span<const RowSet> sets) override {
     begin();
     if (writers_.size() > kMostStatements) writers_.clear();
+    for (const RowSet& set : sets) log_.watch(set.route->target.name);
     database_.run_script("SAVEPOINT before_sets");
     for (std::size_t i = 0; i < sets.size(); ++i) {
       const Route& route = *sets[i].route;
@@ -122,8 +124,10 @@ class SqliteTarget final : public Target {
 
   void truncate(std::span<const Truncate> tables) override {
     begin();
-    for (const Truncate& each : tables)
+    for (const Truncate& each : tables) {
+      log_.watch(each.table.name);
       database_.run("DELETE FROM main." + quote_name(each.table.name));
+    }
   }
 
   // Unique ones stay, since a route depends on them.
@@ -179,6 +183,7 @@ class SqliteTarget final : public Target {
 
   void roll_back() override {
     if (in_transaction()) database_.run_script("ROLLBACK");
+    schema_version_.clear();
   }
 
  private:
@@ -198,6 +203,7 @@ class SqliteTarget final : public Target {
     database_.run_script("BEGIN IMMEDIATE");
     std::string version = database_.text("PRAGMA schema_version");
     if (std::exchange(schema_version_, version) == version) return;
+    log_.reset();
     for (const auto& [name, table] : tables_) {
       if (definition_of(name) == table.definition) continue;
       throw Error{Recovery::retry,
@@ -221,6 +227,7 @@ class SqliteTarget final : public Target {
   SqliteFile database_;
   SqliteFile lock_holder_;
   CheckpointRow checkpoint_{database_};
+  LogWriter log_{database_};
   std::map<std::string, Described> tables_;
   std::map<std::pair<const Route*, Shape>, RowWriter> writers_;
   std::string schema_version_;

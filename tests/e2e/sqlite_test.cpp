@@ -138,6 +138,34 @@ TEST_CASE_METHOD(
              Contains("cannot insert row (id = 2)") && Contains("UNIQUE constraint failed"));
 }
 
+TEST_CASE("with IGNOREREPLICATES two files replicate into each other, and nothing circulates") {
+  std::array<SqliteDatabase, 2> files;
+  const PipelineOptions options{.tables = "IGNOREREPLICATES\nTABLE main.*;"};
+  std::array<Pipeline, 2> from{Pipeline{files[0], files[1], options},
+                               Pipeline{files[1], files[0], options}};
+  from[0].on_both("CREATE TABLE t (site INTEGER, note TEXT)");
+  for (Pipeline& each : from) each.start();
+  const auto write_on_both = [&](const char* note) {
+    for (std::size_t site = 0; site < 2; ++site)
+      files.at(site).execute(fmt::format("INSERT INTO t VALUES ({}, '{}')", site, note));
+  };
+
+  write_on_both("exact");
+  for (Pipeline& each : from) each.wait_until_caught_up();
+  from[0].source_home().command("STOP ext");
+  write_on_both("net");
+  from[1].wait_until_caught_up();
+  files[0].execute("PRAGMA wal_checkpoint(TRUNCATE)");
+  from[0].start();
+  for (const std::size_t side : {0U, 1U, 0U}) from.at(side).wait_until_caught_up();
+
+  CHECK_THAT(from[0].source_home().report("ext"), Contains("could not be followed"));
+  for (SqliteDatabase& file : files)
+    CHECK(file.rows("t") == Rows{"0|exact", "0|net", "1|exact", "1|net"});
+  from[0].source_home().command("STOP ext\nDELETE ext");
+  CHECK(files[0].query("SELECT name FROM sqlite_schema WHERE name GLOB '*applied*'").empty());
+}
+
 TEST_CASE("a file that is missing or no database is named, and left as it is") {
   const Home home;
   const auto login = [&](const char* file) {

@@ -107,11 +107,14 @@ SteppedCapture::Session::Session(SteppedCapture& owner)
   source = sqlite::make_source(options, owner.files);
 }
 
-SteppedCapture::SteppedCapture(SqliteDatabase& database)
+SteppedCapture::SteppedCapture(SqliteDatabase& database, bool takes_replicated)
     : options_{.address = {database.url()},
                .capture = {"test", folder_.path()},
-               .tables = {.included = {{.source = {{"main"}, {"*"}}}}}} {
-  options_.start = sqlite::engine().open_setup(options_.address)->position_now(options_.capture);
+               .tables = {.included = {{.source = {{"main"}, {"*"}}}},
+                          .takes_replicated = takes_replicated}} {
+  const auto setup = sqlite::engine().open_setup(options_.address);
+  setup->register_capture(options_.capture, options_.tables, [](const std::string& /*line*/) {});
+  options_.start = setup->position_now(options_.capture);
   replica.tables = typed_tables(database);
 }
 
@@ -127,7 +130,7 @@ void SteppedCapture::follow() {
   const auto head = trail::read_head(files, trail_);
   if (!head) return;
   trail::Reader reader{files, trail_, read_.value_or(trail::Position{head->end.trail})};
-  while (const auto record = reader.next()) replica.write(*record);
+  while (const auto record = reader.next()) follower->write(*record);
   read_ = reader.position();
 }
 

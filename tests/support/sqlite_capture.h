@@ -33,7 +33,7 @@ class Replica final : public RecordSink {
 class SteppedCapture {
  public:
   // Capture begins here, and the replica starts equal.
-  explicit SteppedCapture(SqliteDatabase& database);
+  explicit SteppedCapture(SqliteDatabase& database, bool takes_replicated = true);
 
   // One turn of extract's loop, starting it if need be. The replica then reads the trail.
   void step();
@@ -43,6 +43,7 @@ class SteppedCapture {
 
   FaultyDisk files;
   Replica replica;
+  RecordSink* follower = &replica;
 
  private:
   struct Session {

@@ -121,7 +121,7 @@ TEST_CASE("a mistake is reported with its place and what to do") {
       {"MAP a.t, TARGET b.t WHERE (id < 9);", "x.prm:3:21: WHERE is not supported"},
       {"GROUPTRANSOPS many", "x.prm:3:15: 'many' is not a count. Give a whole number from 0 to"},
       {"BATCHSQL BATCHSIZE 5", "x.prm:3:10: expected a parameter, not 'BATCHSIZE'."},
-      {"HANDLECOLLISIONS", "x.prm:3:1: HANDLECOLLISIONS is not supported"},
+      {"INSERTALLRECORDS", "x.prm:3:1: INSERTALLRECORDS is not supported"},
       {"DISCARDFILE x.dsc, PURGE, IGNOREDELETES", "x.prm:3:27: IGNOREDELETES is not supported"},
       {"# nightly", "x.prm:3:1: expected a parameter, not '#'. A comment starts with --."},
       {"ADD EXTRACT e",

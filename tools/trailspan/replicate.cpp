@@ -2,6 +2,7 @@
 // operator could do in ggsci, and each step can be repeated.
 #include <fmt/core.h>
 
+#include <future>
 #include <iostream>
 
 #include "common/home/catalog.h"
@@ -33,24 +34,40 @@ void recall_password(Database& database, const params::Alias& alias) {
     database.address.password = stored->password;
 }
 
-void create_target_tables(const Database& target, const Plan& plan) {
+// Returns what to tell the operator.
+std::vector<std::string> create_target_tables(const Database& target, const Plan& plan) {
+  std::vector<std::string> lines;
   if (target.is_missing_file()) {
     target.engine->create_file(target.address.after_scheme());
-    say(fmt::format("Created {}.", target.address.after_scheme()));
+    lines.push_back(fmt::format("Created {}.", target.address.after_scheme()));
   }
   const std::size_t count = plan.request.missing.size() + plan.new_tables.size();
-  if (count == 0) return;
+  if (count == 0) return lines;
   const auto connection = target.engine->open_target(target.address);
   connection->run(plan.schema.statements);
-  Creation creation = create_tables(*connection, plan.new_tables);
+  const Creation creation = create_tables(*connection, plan.new_tables);
   if (!creation.failures.empty()) throw Error{{.failed = creation.failures.begin()->second}};
   connection->commit_set_up();
 
-  say(fmt::format("Created {} on the target.", counted(count, "table")));
-  creation.omitted.insert(creation.omitted.end(), plan.schema.omitted.begin(),
-                          plan.schema.omitted.end());
-  if (!creation.omitted.empty()) say("Not carried over:");
-  for (const std::string& each : creation.omitted) say("  " + each);
+  lines.push_back(fmt::format("Created {} on the target.", counted(count, "table")));
+  for (const auto* omitted : {&creation.omitted, &plan.schema.omitted}) {
+    for (const std::string& each : *omitted) lines.push_back("Not carried over: " + each);
+  }
+  return lines;
+}
+
+// Each side has work to do for every table, so they do it at the same time.
+void prepare_both_sides(process::Client& manager, const Database& target, const Plan& plan) {
+  auto creating =
+      std::async(std::launch::async, create_target_tables, std::cref(target), std::cref(plan));
+  const bool is_new = !has_group(kExtract);
+  if (is_new) command(manager, "ADD EXTRACT EXT, TRANLOG, BEGIN NOW");
+  try {
+    for (const std::string& line : creating.get()) say(line);
+  } catch (const Error&) {
+    if (is_new) manager.send("DELETE EXTRACT EXT");  // or the source would keep its log for nothing
+    throw;
+  }
 }
 
 void start_manager(process::Client& manager) {
@@ -93,12 +110,11 @@ int replicate(const Arguments& arguments) {
 
   for (const home::Subfolder& folder : home::kSubfolders) home::create(home, folder);
   home::enter(home);
-  create_target_tables(operands.target, plan);
   files.write();
 
   process::Client manager{std::cout};
   start_manager(manager);
-  if (!has_group(kExtract)) command(manager, "ADD EXTRACT EXT, TRANLOG, BEGIN NOW");
+  prepare_both_sides(manager, operands.target, plan);
   if (!has_group(kReplicat)) command(manager, "ADD REPLICAT REP, EXTTRAIL " + kTrail);
   command(manager, "START EXTRACT EXT");
   // On a first run, any rows are those that came with the tables' definitions.
