@@ -66,12 +66,15 @@ trailspan_library(common/process ts::common_protocol)
 
 add_subdirectory(engines)
 trailspan_library(snapshot ts::engines_api Boost::json)
+trailspan_library(undo ts::common_mapping ts::common_trail)
 
 trailspan_program(extract ts::common_process ts::engines ts::snapshot)
 trailspan_program(pump ts::common_process)
 trailspan_program(replicat ts::common_process ts::engines ts::snapshot)
 trailspan_program(manager ts::common_process ts::engines PkgConfig::systemd)
 trailspan_program(tools/ggsci ts::common_process)
+trailspan_program(tools/logdump ts::common_home Boost::json)
+trailspan_program(tools/reverse ts::common_home ts::undo)
 trailspan_program(tools/trailspan ts::common_process ts::engines ts::snapshot)
 
 if(TRAILSPAN_TESTS)

@@ -15,8 +15,8 @@ struct Include {
 
 std::vector<Include> product_includes() {
   std::vector<Include> includes;
-  for (const char* top :
-       {"common", "engines", "extract", "manager", "pump", "replicat", "snapshot", "tools"}) {
+  for (const char* top : {"common", "engines", "extract", "manager", "pump", "replicat", "snapshot",
+                          "tools", "undo"}) {
     for (const auto& entry : std::filesystem::recursive_directory_iterator{source_folder() / top}) {
       if (!entry.is_regular_file()) continue;
       const std::string text = read_text(entry.path());
@@ -34,8 +34,8 @@ bool may_use(const std::string& folder, const std::string& other) {
   if (folder == other || other.starts_with("common/")) return true;
   if (folder.starts_with("common/")) return false;
   if (other == "engines/api") return true;
-  if (folder == "snapshot") return false;
-  if (other == "snapshot") return !folder.starts_with("engines");
+  if (folder == "snapshot" || folder == "undo") return false;
+  if (other == "snapshot" || other == "undo") return !folder.starts_with("engines");
   // Only the registry knows the engines, and only programs know the registry.
   if (folder == "engines") return other.starts_with("engines/");
   return other == "engines" && !folder.starts_with("engines/");

@@ -1,0 +1,70 @@
+#include "tools/logdump/contents.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace trailspan::logdump {
+namespace {
+
+// What an Answer's kind, number and bytes are called. What has no name is not shown.
+struct AnswerWords {
+  std::string_view kind;
+  std::string_view number{};
+  std::string_view bytes{};
+};
+
+// In the order of Answer::Kind, which starts at 1.
+constexpr auto kAnswerWords = std::to_array<AnswerWords>({{"opened", "ticket", "snapshot_csn"},
+                                                          {"listed", "estimated_rows"},
+                                                          {"refused", "ticket", "reason"},
+                                                          {"rows", "row_count"},
+                                                          {"finished"},
+                                                          {"failed", "", "reason"},
+                                                          {"lost", "", "reason"},
+                                                          {"closed"}});
+
+Contents answer_contents(const Answer& answer) {
+  const AnswerWords& words = kAnswerWords.at(static_cast<std::size_t>(answer.kind) - 1);
+  Contents contents{
+      .table = answer.table,
+      .notes = {{"answer", std::string{words.kind}},
+                {"snapshot", fmt::format("{:016x}", static_cast<std::uint64_t>(answer.snapshot))}}};
+  if (!words.number.empty())
+    contents.notes.push_back({words.number, std::to_string(answer.number)});
+  if (!words.bytes.empty()) contents.notes.push_back({words.bytes, std::string{answer.bytes}});
+  if (answer.kind != Answer::Kind::rows) return contents;
+
+  std::vector<Cell> cells(answer.table->columns.size());
+  for (ByteReader run{answer.bytes, "a row"}; !run.empty() && !cells.empty();)
+    contents.loaded.push_back(take_row(run, cells));
+  return contents;
+}
+
+}  // namespace
+
+Contents contents_of(const Record& record) {
+  return std::visit(
+      Overloaded{
+          [](const Change& change) { return Contents{change.table, change.before, change.after}; },
+          [](const Truncate& truncate) {
+            if (truncate.partition.empty()) return Contents{};
+            return Contents{.notes = {{"partition", truncate.partition}}};
+          },
+          [](const Gap& gap) { return Contents{.notes = {{"reason", gap.reason}}}; },
+          [](Marker marker) {
+            const auto number = static_cast<std::uint64_t>(marker);
+            return Contents{.notes = {{"marker", std::to_string(number)}}};
+          },
+          [](const Answer& answer) { return answer_contents(answer); },
+          [](const auto& /*begin_or_commit*/) { return Contents{}; }},
+      record);
+}
+
+std::vector<Cell> cells_of(Row row, const Table& table) {
+  std::vector<Cell> cells(table.columns.size());
+  decode_row(row, cells);
+  return cells;
+}
+
+}  // namespace trailspan::logdump
