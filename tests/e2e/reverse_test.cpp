@@ -10,7 +10,7 @@
 namespace trailspan::test {
 namespace {
 
-// A pipeline whose trail aa is reversed into zz, which replicat BACK applies to the target.
+// A pipeline whose trail aa is reversed into zz, which replicat BACK applies.
 struct Rollback {
   explicit Rollback(const std::string& engine, bool whole_rows = true)
       : source{create_database(engine, Side::source)},
@@ -34,13 +34,13 @@ struct Rollback {
     return run({options});
   }
 
-  void take_back(std::vector<std::string> options = {}) {
+  void take_back(std::vector<std::string> options = {}, Side side = Side::target) {
     const Outcome outcome = reverse(std::move(options));
     INFO(outcome.output);
     REQUIRE(outcome.status == 0);
     home.write_parameters(
-        "back", fmt::format("REPLICAT back\nTARGETDB {0}\nMAP {1}.*, TARGET {1}.*;", target->url(),
-                            target->schema()));
+        "back", fmt::format("REPLICAT back\nTARGETDB {0}\nMAP {1}.*, TARGET {1}.*;",
+                            (side == Side::target ? target : source)->url(), source->schema()));
     home.command("ADD REPLICAT back, EXTTRAIL ./dirdat/zz\nSTART REPLICAT back");
     const std::string last = home.trail_files("zz").back();
     const std::string end = fmt::format("RBA {}\n", file_size(home.path() / "dirdat" / last));
@@ -176,6 +176,19 @@ TEST_CASE("taking back an update spares what later ones did to other columns and
   rollback.take_back({"--end", end, "--tables", "*.it*"});
   CHECK(rollback.target->rows("items") == Rows{"1|quill|5"});
   CHECK(rollback.target->rows("audit") == Rows{"1"});
+}
+
+TEST_CASE("a reversal that is applied to the source reaches the target as a new change") {
+  Rollback rollback{GENERATE(from_range(engine_names()))};
+  rollback.pipeline.on_both(
+      "CREATE TABLE t (id INTEGER PRIMARY KEY, word TEXT); INSERT INTO t VALUES (1, 'a'), (2, "
+      "NULL)");
+  rollback.pipeline.start();
+  rollback.source->execute("DELETE FROM t");
+
+  rollback.take_back({}, Side::source);
+  CHECK(rollback.source->rows("t") == Rows{"1|a", "2|<null>"});
+  CHECK(rollback.pipeline.difference({"t"}) == kEqual);
 }
 
 TEST_CASE("what the log never held is refused before anything is written") {
