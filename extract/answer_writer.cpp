@@ -1,5 +1,7 @@
 #include "extract/answer_writer.h"
 
+#include "common/base/log.h"
+
 namespace trailspan {
 namespace {
 
@@ -10,6 +12,7 @@ constexpr std::size_t kMostBytesAtOnce = 4 * kMegabyte;
 
 void AnswerWriter::write(Answer answer) {
   if (!std::exchange(in_transaction_, true)) output_.write(Begin{.commit_time = wall_clock()});
+  if (answer.kind == Answer::Kind::failed) log::warning(log::Event::load, answer.bytes);
   if (answer.table != nullptr) answer.table = &*tables_.insert(*answer.table).first;
   output_.write(answer);
 }

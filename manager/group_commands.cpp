@@ -67,7 +67,14 @@ void add_trail(Command& command, bool remote) {
 void forget_checkpoint(const Group& replicat, const trail::Position& read) {
   const auto settings = home::load_parameters(replicat.name.text(), params::Role::replicat);
   const DatabaseAddress database = home::locate_database(settings.login);
-  engine_for(database).open_target(database)->forget_checkpoint(replicat.name.text(), read.trail);
+  const auto target = engine_for(database).open_target(database);
+  const std::string owner = instantiation_owner(replicat, read.trail);
+  for (const Instantiation& each : target->instantiations(owner)) {
+    if (!each.rebuild.empty()) target->run(each.rebuild);  // its load will never end
+    target->save(owner, {each.source});
+  }
+  target->commit_set_up();
+  target->forget_checkpoint(replicat.name.text(), read.trail);
 }
 
 // A database that cannot be reached, perhaps for good, must not keep a group from being deleted.

@@ -6,6 +6,7 @@ namespace trailspan::replicat {
 namespace {
 
 constexpr std::size_t kLargestBatch = 16 * kMegabyte;
+constexpr std::uint64_t kMostEmptyRows = 10'000'000;
 
 }  // namespace
 
@@ -42,11 +43,13 @@ std::optional<Gap> Applier::take(const Truncate& truncate) {
 void Applier::load(const Table& table, RowRun rows) {
   const std::size_t columns = table.columns.size();
   ByteReader in{rows.bytes, "a row"};
-  if (rows.count * columns > rows.bytes.size()) in.malformed("it ends too early");
-  cells_.resize(rows.count * columns);
+  // Each cell takes a byte or more, and a table may have no column at all.
+  if (rows.count > (columns > 0 ? rows.bytes.size() / columns : kMostEmptyRows))
+    in.malformed("its run ends too early");
+  cells_.resize(rows.count * columns + 1);
   RowSet set;
   set.rows.reserve(rows.count);
-  for (std::size_t first = 0; first < cells_.size(); first += columns) {
+  for (std::size_t first = 0; set.rows.size() < rows.count; first += columns) {
     take_row(in, std::span{cells_}.subspan(first, columns));
     set.rows.push_back({.after = &cells_[first]});
   }

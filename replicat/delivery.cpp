@@ -24,6 +24,8 @@ Delivery::Delivery(const process::Worker& worker, Target& target, const trail::P
                worker.settings.set_based ? Method::net_change : Method::row_by_row},
       accept_gaps_at_{accept_gaps_at},
       committed_{start} {
+  if (worker.settings.ends_by_itself && !worker.group.is_task)
+    ends_at_ = worker.monitor.status().started;
   report_progress();
   look_for_job();
 
@@ -52,6 +54,8 @@ void Delivery::step() {
     std::visit([&](const auto& each) { take(each); }, *record);
   } else if (reader_.position() != committed_) {
     commit(Durability::lazy);
+  } else if (ends_at_) {
+    is_finished_ = true;
   } else {
     tend_jobs();
     const bool has_news =
@@ -63,6 +67,10 @@ void Delivery::step() {
 }
 
 void Delivery::take(const Begin& begin) {
+  if (ends_at_ && begin.commit_time > *ends_at_) {
+    is_finished_ = true;
+    return;
+  }
   pending_.in_transaction = true;
   pending_.progress.note(begin);
   applier_.begin(begin.csn, reader_.position());

@@ -19,7 +19,7 @@ class Delivery {
   Delivery(const process::Worker& worker, Target& target, const trail::Position& start,
            std::optional<trail::Position> accept_gaps_at);
 
-  // Until a stop is requested, or a task's load is whole.
+  // Until a stop is requested, a task's load is whole, or END RUNTIME is reached.
   void run();
 
  private:
@@ -50,6 +50,7 @@ class Delivery {
   std::uint64_t job_ = 0;  // the last that was seen
   Interval tending_{200ms};
   std::optional<trail::Position> accept_gaps_at_;
+  std::optional<Timestamp> ends_at_;  // or at the end of the trail, whichever comes first
 
   trail::Position committed_;
   Durability durability_ = Durability::durable;  // of the last commit

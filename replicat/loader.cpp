@@ -9,18 +9,17 @@
 namespace trailspan::replicat {
 namespace {
 
-// Each run of a task has a new trail, and must find what an unfinished one has left.
-std::string owner_of(const Session& session) {
-  const Group& group = session.worker.group;
-  return instantiation_owner(group.name.text(),
-                             group.is_task ? trail::TrailId{} : session.reader.position().trail);
-}
+// Whatever has ended one snapshot may well end the next.
+constexpr Duration kPauseAfterLoss = 1s;
+constexpr Duration kPauseAfterRefusal = 10s;
 
 }  // namespace
 
 Loader::Loader(const Session& session)
     : session_{session},
-      states_{session.target, owner_of(session), session.worker.settings.tables} {
+      states_{session.target,
+              instantiation_owner(session.worker.group, session.reader.position().trail),
+              session.worker.settings.tables} {
   for (const auto& [name, state] : states_) {
     if (!state.has_snapshot()) continue;
     if (!remote_) remote_.emplace(session.worker.group.input, state.snapshot);
@@ -33,6 +32,7 @@ Loader::Loader(const Session& session)
 void Loader::start(const Job& job) {
   has_seen_all_ = false;
   outcome_ = {};
+  paused_until_.reset();
   gate_.set_job(job);
 }
 
@@ -56,6 +56,7 @@ bool Loader::take(const Answer& answer) {
   } else if (answer.kind == lost || answer.kind == refused) {
     log::warning(log::Event::load, fmt::format("The load needs a new snapshot: {}", answer.bytes));
     is_lost_ = true;
+    paused_until_ = now() + (answer.kind == lost ? kPauseAfterLoss : kPauseAfterRefusal);
     if (answer.kind == refused) outcome_.failures.emplace_back(answer.bytes);
     if (answer.kind == refused) finish_job();
   } else if (answer.table != nullptr) {
@@ -75,8 +76,11 @@ void Loader::tend() {
     return;
   }
 
-  if (!remote_ && (any_is(LoadPhase::wanted) || (gate_.job() && !has_seen_all_)))
+  if (!remote_ && is_behind()) {
+    if (paused_until_ && now() < *paused_until_) return;
     remote_.emplace(session_.worker.group.input);
+  }
+  paused_until_.reset();
   if (remote_) {
     remote_->tend();
     if (reporting_.due()) session_.worker.running(copier_.describe());

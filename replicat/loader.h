@@ -25,7 +25,7 @@ class Loader {
   // Call it before each commit.
   void write_states() { states_.write(); }
 
-  [[nodiscard]] bool is_busy() const { return remote_ || gate_.job(); }
+  [[nodiscard]] bool is_busy() const { return remote_ || gate_.job() || paused_until_; }
   // Some table has yet to get changes that have been read.
   [[nodiscard]] bool is_behind() const {
     return std::ranges::any_of(states_,
@@ -70,6 +70,7 @@ class Loader {
   std::optional<Listing> listing_;  // while its transaction is read
   bool has_planned_ = false;        // with the present snapshot
   bool is_lost_ = false;
+  std::optional<Instant> paused_until_;
   std::map<TableName, std::vector<TableName>> awaited_outlines_;  // each with the tables to create
   std::vector<NewTable> new_tables_;
 

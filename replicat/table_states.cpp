@@ -12,7 +12,7 @@ std::string encode(const TableState& state) {
   std::string bytes;
   ByteWriter out{bytes};
   out.fixed(kFormat).fixed(state.phase).flag(state.is_ours).fixed(state.job).fixed(state.snapshot);
-  out.varint(state.expected_rows).varint(state.rows).texts(state.rebuild).blob(state.failure);
+  out.varint(state.expected_rows).varint(state.rows).blob(state.failure);
   if (state.waiting_since) state.waiting_since->encode(out);
   return bytes;
 }
@@ -27,7 +27,7 @@ TableState decode(const Instantiation& stored) {
                    .csn = stored.csn,
                    .expected_rows = in.varint(),
                    .rows = in.varint(),
-                   .rebuild = in.texts(),
+                   .rebuild = stored.rebuild,
                    .failure = in.text()};
   if (state.phase > LoadPhase::failed) in.malformed("its phase is unknown");
   if (!in.empty()) state.waiting_since = trail::Position::decode(in);
@@ -44,9 +44,8 @@ TableStates::TableStates(Target& target, std::string owner, const mapping::Rules
       states_[stored.source] = std::move(state);
     } else if (state.has_snapshot()) {
       // Its waiting changes may be purged before it is mapped again.
-      unmapped_.push_back(
-          {stored.source, "",
-           encode({.phase = LoadPhase::wanted, .is_ours = true, .rebuild = state.rebuild})});
+      unmapped_.push_back({stored.source, "", encode({.phase = LoadPhase::wanted, .is_ours = true}),
+                           state.rebuild});
     }
   }
 }
@@ -62,7 +61,7 @@ void TableStates::write() {
   for (const Instantiation& each : std::exchange(unmapped_, {})) target_.save(owner_, each);
   for (const TableName& source : std::exchange(changed_, {})) {
     const TableState& state = states_.at(source);
-    target_.save(owner_, {source, state.csn, encode(state)});
+    target_.save(owner_, {source, state.csn, encode(state), state.rebuild});
   }
 }
 

@@ -24,7 +24,7 @@ bool Verifier::take(const Answer& answer) {
   } else if (answer.kind == listed) {
     if (round_->listed) round_->listed->emplace_back(answer.table, answer.number);
   } else if (answer.kind == lost) {
-    round_->is_lost = true;
+    round_->lost = answer.bytes;
   } else if (answer.kind == refused) {
     outcome_.failures.emplace_back(answer.bytes);
     is_refused_ = true;
@@ -40,14 +40,18 @@ bool Verifier::tend() {
   Round& round = round_ ? *round_ : round_.emplace(session_.worker.group.input);
   if (round.listed) begin_comparing(round);
   while (const auto answer = round.target ? round.target->next() : std::nullopt) {
-    if (answer->kind == Answer::Kind::lost) round.is_lost = true;
+    if (answer->kind == Answer::Kind::lost) round.lost = answer->bytes;
     if (answer->table != nullptr) round.comparer.take(snapshot::kTarget, *answer);
   }
   while (snapshot::Comparison* finished = round.comparer.take_finished())
     conclude(*finished, *round.destinations.at(finished));
 
   const bool is_over = round.compared_at && round.comparer.unfinished() == 0;
-  if (!is_over && !round.is_lost && !is_refused_) {
+  if (!round.lost.empty() && ++lost_rounds_ == kMostFruitlessRounds) {
+    outcome_.failures.push_back("the snapshots keep being lost: " + round.lost);
+    is_refused_ = true;
+  }
+  if (!is_over && round.lost.empty() && !is_refused_) {
     round.source.tend();
     const auto settled =
         std::ranges::count_if(tallies_, [](const auto& each) { return each.second.is_settled; });

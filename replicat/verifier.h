@@ -40,7 +40,7 @@ class Verifier {
     std::optional<snapshot::Reader> target{};
     std::optional<trail::Position> compared_at{};
     std::optional<std::vector<std::pair<const Table*, std::uint64_t>>> listed{};
-    bool is_lost = false;
+    std::string lost{};  // why a snapshot is gone
     std::list<snapshot::Comparison> comparisons{};
     std::map<const snapshot::Comparison*, const Destination*> destinations{};
     snapshot::Comparer comparer{[this](snapshot::Side side, Question question) {
@@ -69,6 +69,7 @@ class Verifier {
   std::optional<Round> round_;
   std::map<Pair, Tally> tallies_;
   bool is_refused_ = false;
+  int lost_rounds_ = 0;
   Job::Outcome outcome_;
   Interval reporting_{1s};
 };

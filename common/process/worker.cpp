@@ -40,7 +40,7 @@ Events events_of(GroupKind kind) {
 
 // A group's file and its ADD command must agree on whether it is a task.
 void settle_task(Group& group, const params::Settings& settings) {
-  if (!group.is_task && (settings.is_task || settings.input || settings.ends_by_itself)) {
+  if (!group.is_task && (settings.is_task || settings.input)) {
     throw Error{
         {.failed =
              fmt::format("the parameter file is written for a load, and {} was not added for one",

@@ -140,10 +140,12 @@ void SqliteFile::Close::operator()(sqlite3* connection) const noexcept {
 
 SqliteFile::SqliteFile(const Path& path, Access access)
     : name_{path.empty() ? "a temporary database" : path.string()} {
-  // A savepoint copies each page that is changed under it. Those of one batch stay in memory.
   static std::once_flag configured;
-  std::call_once(configured,
-                 [] { sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, kSavepointMemory); });
+  std::call_once(configured, [] {
+    // A savepoint copies each page that is changed under it. Those of one batch stay in memory.
+    sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, kSavepointMemory);
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);  // or every allocation takes a lock
+  });
 
   int flags = access == Access::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
   if (access == Access::create) flags |= SQLITE_OPEN_CREATE;

@@ -24,8 +24,19 @@ std::optional<Claim> ClaimRequest::decide(const std::optional<Claim>& found,
   return Claim{last.position, held.value_or(Epoch{static_cast<std::int64_t>(last.epoch) + 1})};
 }
 
-std::string instantiation_owner(const std::string& group, trail::TrailId trail) {
-  return fmt::format("{} {:016x}", group, static_cast<std::uint64_t>(trail));
+std::string encode_texts(const std::vector<std::string>& texts) {
+  std::string bytes;
+  ByteWriter{bytes}.texts(texts);
+  return bytes;
+}
+
+std::vector<std::string> decode_texts(std::string_view bytes) {
+  return ByteReader{bytes, "the indexes of a table's load"}.texts();
+}
+
+std::string instantiation_owner(const Group& group, trail::TrailId trail) {
+  if (group.is_task) return group.name.text();
+  return fmt::format("{} {:016x}", group.name.text(), static_cast<std::uint64_t>(trail));
 }
 
 Error checkpoint_taken_over(const std::string& database, const std::string& group) {

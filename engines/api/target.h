@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "common/base/error.h"
+#include "common/home/group.h"
 #include "common/model/record.h"
 #include "common/model/value_text.h"
 #include "common/trail/position.h"
@@ -107,12 +108,18 @@ enum class Durability : std::uint8_t {
 // What a replicat knows of how one source table came to be on the target.
 struct Instantiation {
   TableName source{};
-  std::string csn{};    // the copy began with the transactions up to this one
-  std::string state{};  // of its load; only replicat can interpret it
+  std::string csn{};                   // the copy began with the transactions up to this one
+  std::string state{};                 // of its load; only replicat can interpret it
+  std::vector<std::string> rebuild{};  // what brings back the indexes that its load has dropped
 };
 
-// Whose instantiations they are. A group that is given another trail starts without any.
-std::string instantiation_owner(const std::string& group, trail::TrailId trail);
+// How a target stores `rebuild`.
+std::string encode_texts(const std::vector<std::string>& texts);
+std::vector<std::string> decode_texts(std::string_view bytes);
+
+// Whose instantiations they are. A group that is given another trail starts without any, but a
+// task has a new trail for each run, and must find what an unfinished one has left.
+std::string instantiation_owner(const Group& group, trail::TrailId trail);
 // Those that any replicat may choose to filter by.
 inline const std::string kNoOwner;
 
@@ -135,7 +142,7 @@ class Target {
   // Throws if a later process has it. A target with no place for a checkpoint answers with the
   // home's copy, and so delivers at least once.
   virtual std::optional<Claim> claim(const ClaimRequest& request) = 0;
-  // With the group's instantiations.
+
   virtual void forget_checkpoint(const std::string& group, trail::TrailId trail) = 0;
 
   // The tables of this name, in any letter case.

@@ -23,6 +23,7 @@ constexpr const char* kCreate = R"(
     PRIMARY KEY (group_name, trail)) WITH (fillfactor = 10);
   CREATE TABLE trailspan.instantiations (
     owner text, source_schema text, source_table text, csn text NOT NULL, state bytea NOT NULL,
+    rebuild bytea NOT NULL,
     PRIMARY KEY (owner, source_schema, source_table));
   CREATE OR REPLACE FUNCTION trailspan.reject(name text, value text) RETURNS boolean
   LANGUAGE plpgsql AS $$ BEGIN
@@ -66,8 +67,7 @@ std::optional<Claim> CheckpointRow::claim(const ClaimRequest& request) {
 
 void CheckpointRow::forget(const std::string& group, trail::TrailId trail) {
   if (!tables_exist()) return;
-  connection_.execute("DELETE FROM trailspan.instantiations WHERE owner = $1",
-                      {instantiation_owner(group, trail)});
+
   connection_.execute("DELETE FROM trailspan.checkpoints WHERE (group_name, trail) = ($1, $2)",
                       {group, hex(trail)});
 }

@@ -183,7 +183,15 @@ std::string dump_definitions(Connection& source) {
                  "--dbname=" + address.with_lower_case_scheme()}};
   if (!address.user.empty()) call.arguments.push_back("--username=" + address.user);
   if (!address.password.empty()) call.environment.push_back("PGPASSWORD=" + address.password);
-  return run_tool(std::move(call));
+  try {
+    return run_tool(std::move(call));
+  } catch (const Error& error) {
+    throw Error{{.failed = error.explanation().failed,
+                 .cause = error.explanation().cause,
+                 .remedy = fmt::format("Put pg_dump and pg_restore of version {} or later on PATH, "
+                                       "or create the target's tables yourself.",
+                                       source.server_version() / 10000)}};
+  }
 }
 
 }  // namespace

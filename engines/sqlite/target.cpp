@@ -50,8 +50,7 @@ class SqliteTarget final : public Target {
   void forget_checkpoint(const std::string& group, trail::TrailId trail) override {
     begin();
     checkpoint_.forget(group, trail);
-    const std::string owner = instantiation_owner(group, trail);
-    for (const Instantiation& each : instantiations(owner)) save(owner, {each.source});
+
     database_.run_script("COMMIT");
   }
 

@@ -51,6 +51,22 @@ TEST_CASE_METHOD(EnginePair, "a group that is killed applies nothing twice") {
   CHECK(target->rows("payments") == Rows{"ext", "pmp", "rep"});
 }
 
+TEST_CASE_METHOD(EnginePair, "END RUNTIME stops a replicat once it has applied the trail") {
+  pipeline.on_both("CREATE TABLE t (id INTEGER)");
+  pipeline.options().maps = "END RUNTIME\n" + map("t", "t");
+  pipeline.add();
+  home.command("START EXTRACT *");
+  source->execute("INSERT INTO t VALUES (1)");
+  wait_until("the row is sent",
+             [&] { return home.command("STATS pmp").find("1.00") != std::string::npos; });
+  wait_until("the row is applied", [&] {
+    home.command("START rep");
+    home.await_state("rep", "STOPPED");
+    return target->rows("t") == Rows{"1"};
+  });
+  CHECK_THAT(home.report("rep"), Contains("stopped normally"));
+}
+
 TEST_CASE_METHOD(EnginePair, "a table without a key is a multiset") {
   pipeline.on_both(
       "CREATE TABLE t (a INTEGER, b VARCHAR(5)); "

@@ -138,16 +138,19 @@ TEST_CASE_METHOD(
     "a replicat that dies between a table's copy and its catch-up applies each change once") {
   pipeline.on_both("CREATE TABLE a (n int); CREATE TABLE b (n int); CREATE TABLE flowing (n int)");
   source.execute("INSERT INTO a VALUES (1)");
-
+  pipeline.options().megabytes = 1;
   pipeline.start();
   hold_after_snapshot("a", "LOAD REPLICAT rep, TABLE public.?");
   const auto locker = source.connect();
   locker->execute("BEGIN; LOCK b IN ACCESS EXCLUSIVE MODE");
   holder->execute("COMMIT");
-  source.execute("INSERT INTO a VALUES (2); INSERT INTO flowing VALUES (3)");
-  await_row(target, "SELECT FROM flowing, a");
+  source.execute("INSERT INTO a VALUES (2)");
+  source.execute("INSERT INTO flowing SELECT generate_series(1, 200000)");
+  await_row(target, "SELECT FROM flowing, a LIMIT 1");
   CHECK(target.rows("a") == Rows{"1"});
-  CHECK_THAT(home.command("INFO rep"), Contains("Loading:"));
+  // The file in which the change waits is kept from being purged.
+  CHECK(home.trail_files("bb").size() > 1);
+  CHECK_THAT(home.command("INFO rep"), Contains("Loading:") && Contains("bb000000000"));
 
   home.kill("rep");
   source.execute("INSERT INTO a VALUES (4)");
@@ -157,24 +160,52 @@ TEST_CASE_METHOD(
   CHECK(target.rows("a") == Rows{"1", "2", "4"});
 }
 
+TEST_CASE_METHOD(HeldLoad, "deleting a replicat in the middle of a load brings the indexes back") {
+  pipeline.on_both("CREATE TABLE t (id int PRIMARY KEY, n int); CREATE INDEX ON t (n)");
+  source.execute("INSERT INTO t SELECT i, i FROM generate_series(1, 50000) i");
+  const std::string indexes = "SELECT indexdef FROM pg_indexes WHERE tablename = 't' ORDER BY 1";
+  pipeline.start();
+  hold_after_snapshot("t", "LOAD REPLICAT rep, TABLE public.t");
+  home.command("STOP ext");
+  holder->execute("COMMIT");
+  wait_until("the indexes are gone", [&] { return target.query(indexes).empty(); });
+
+  home.command("STOP rep\nDELETE rep");
+  CHECK(target.query(indexes) == source.query(indexes));
+  CHECK(target.rows("trailspan.instantiations").empty());
+}
+
+TEST_CASE_METHOD(Scenario, "LOAD mends a table whose rows changed without being logged") {
+  pipeline.on_both("CREATE TABLE t (id int) PARTITION BY LIST (id)");
+  target.execute("CREATE TABLE rest PARTITION OF t DEFAULT");
+  pipeline.options().tables = "TABLE public.t;";
+  source.execute(
+      "CREATE TABLE one PARTITION OF t FOR VALUES IN (1); CREATE TABLE two AS SELECT 2 AS id");
+  pipeline.start();
+  source.execute("ALTER TABLE t ATTACH PARTITION two FOR VALUES IN (2)");
+  CHECK_THAT(home.await_abend("rep"), Contains(R"(Run LOAD REPLICAT REP, TABLE "public"."t")"));
+  home.command(R"(LOAD REPLICAT REP, TABLE "public"."t")");
+  CHECK(target.rows("t") == Rows{"2"});
+}
+
 TEST_CASE_METHOD(Scenario, "ranges depend on no key, and every row is copied under its own table") {
   pipeline.on_both(R"(
     CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
     CREATE TYPE size AS ENUM ('small', 'large');
     CREATE TABLE words (word text COLLATE blind, size size, PRIMARY KEY (word, size));
-    CREATE TABLE sparse (id bigint PRIMARY KEY);
+    CREATE TABLE sparse (id bigint PRIMARY KEY); CREATE TABLE bare ();
     CREATE TABLE parent (id int); CREATE TABLE child () INHERITS (parent);
     CREATE TABLE parted (id int, v text) PARTITION BY RANGE (id);
     CREATE TABLE low (v text, id int); ALTER TABLE parted ATTACH PARTITION low FOR VALUES FROM (0) TO (10);
     CREATE TABLE high PARTITION OF parted DEFAULT)");
   source.execute(R"(
     INSERT INTO words SELECT CASE i % 2 WHEN 0 THEN upper(md5(i::text)) ELSE md5(i::text) END, 'large' FROM generate_series(1, 300000) i;
-    INSERT INTO sparse VALUES (1), (4611686018427387904);
+    INSERT INTO sparse VALUES (1), (4611686018427387904); INSERT INTO bare DEFAULT VALUES;
     INSERT INTO parent VALUES (1); INSERT INTO child VALUES (2);
     INSERT INTO parted VALUES (1, 'low'), (50, 'high'))");
   pipeline.start();
   home.command("LOAD REPLICAT rep\nVERIFY REPLICAT rep");
-  CHECK(pipeline.difference({"words", "sparse", "ONLY parent", "child", "parted", "low"}) ==
+  CHECK(pipeline.difference({"words", "sparse", "bare", "ONLY parent", "child", "parted", "low"}) ==
         kEqual);
   CHECK(target.value("SELECT count(*) FROM pg_constraint WHERE conname = 'words_pkey'") == "1");
 }

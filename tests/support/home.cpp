@@ -10,6 +10,7 @@
 
 #include "common/base/descriptor.h"
 #include "common/base/text.h"
+#include "tests/support/postgres.h"
 
 namespace trailspan::test {
 
@@ -51,7 +52,9 @@ Outcome Home::ggsci(const std::string& script) const {
 Outcome Home::trailspan(std::vector<std::string> arguments, const std::string& input) const {
   arguments.insert(arguments.begin(), program("trailspan"));
   arguments.insert(arguments.end(), {"--home", path()});
-  return run({std::move(arguments), input});
+  return run({std::move(arguments),
+              input,
+              {fmt::format("PATH={}:/usr/bin", postgres_program("").string())}});
 }
 
 Launch Home::ggsci_launch(const std::string& script) const {

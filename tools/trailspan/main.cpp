@@ -1,8 +1,10 @@
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <iostream>
 
+#include "common/base/files.h"
 #include "common/base/text.h"
 #include "tools/trailspan/verbs.h"
 
@@ -59,6 +61,11 @@ int run_verb(const Verb& verb, std::span<char*> command_line) {
 }
 
 int run(std::span<char*> command_line) {
+  // Its own name is too common to put on PATH.
+  if (command_line.size() > 1 && std::string_view{"reverse"} == command_line[1]) {
+    execv(std::filesystem::read_symlink("/proc/self/exe").replace_filename("reverse").c_str(),
+          &command_line[1]);
+  }
   std::string summary = "A database is postgresql://user@host:port/db or sqlite:PATH.\n";
   std::vector<std::string_view> names;
   for (const Verb& verb : verbs()) {
@@ -67,6 +74,8 @@ int run(std::span<char*> command_line) {
     summary += fmt::format("\n  {} {}\n      {}", verb.name, verb.operands, verb.summary);
     names.push_back(verb.name);
   }
+  summary +=
+      "\n  reverse INPUT OUTPUT\n      Writes a trail that takes back the changes of another.";
   return run_program(
       {"trailspan", summary, {}, "COMMAND"},
       command_line.first(std::min<std::size_t>(command_line.size(), 2)),
