@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "common/params/clauses.h"
 #include "common/process/monitor.h"
@@ -63,6 +64,23 @@ void start_groups(Command& command) {
     }
   }
   for (const GroupName& name : starting) await_start(command, name);
+}
+
+void kill_groups(Command& command) {
+  const GroupPattern pattern = params::read_group_pattern(command.in);
+  command.in.expect_end();
+  for (const GroupView& view : command.find_groups(pattern)) {
+    const auto process = command.supervisor.stop(view.group.name);
+    if (process) process->signal(SIGKILL);
+    if (process && !process->wait_for_end(kStopTimeout)) {
+      command.report_failure(
+          Error{{.failed = fmt::format("process {} has not ended yet", process->id()),
+                 .remedy = "Check the disk that it is waiting for."}});
+      continue;
+    }
+    command.print(
+        fmt::format("{} {}.", view.group.title(), process ? "killed" : "is already stopped"));
+  }
 }
 
 void stop_groups(Command& command) {

@@ -25,6 +25,7 @@ void delete_groups(Command& command);
 // control_commands.cpp
 void start_groups(Command& command);
 void stop_groups(Command& command);
+void kill_groups(Command& command);
 void stop_manager(Command& command);
 void wait_for_replicat(Command& command);
 
@@ -46,6 +47,9 @@ void info_manager(Command& command);
 void info_groups(Command& command);
 void statistics(Command& command);
 void view_report(Command& command);
+void view_parameters(Command& command);
+void view_event_log(Command& command);
+void status_of_groups(Command& command);
 
 // peer_commands.cpp
 void add_peer(Command& command);

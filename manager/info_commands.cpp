@@ -14,6 +14,17 @@ namespace {
 
 std::string time_since(Timestamp time) { return format_duration(wall_clock() - time); }
 
+GroupPattern read_groups_or_tasks(params::Cursor& in) {
+  GroupPattern pattern = params::read_group_pattern(in);
+  pattern.tasks = in.accept("TASKS");
+  in.expect_end();
+  return pattern;
+}
+
+void print_lines(const Command& command, std::istream& file) {
+  for (std::string line; std::getline(file, line);) command.print(line);
+}
+
 void print_field(const Command& command, std::string_view label, const std::string& value) {
   command.print(fmt::format("{:<21}{}", label, value));
 }
@@ -74,10 +85,15 @@ void info_manager(Command& command) {
                             command.daemon->port(), getpid()));
 }
 
+void status_of_groups(Command& command) {
+  const std::vector<GroupView> views = command.find_groups(read_groups_or_tasks(command.in));
+  if (views.empty()) command.print("No group matches.");
+  for (const GroupView& view : views)
+    command.print(fmt::format("{}: {}", view.group.title(), to_text(view.state)));
+}
+
 void info_groups(Command& command) {
-  GroupPattern pattern = params::read_group_pattern(command.in);
-  pattern.tasks = command.in.accept("TASKS");
-  command.in.expect_end();
+  const GroupPattern pattern = read_groups_or_tasks(command.in);
   for (const GroupView& view : command.find_groups(pattern)) {
     if (view.process_id) process::ask_to_publish(view.group.name);
   }
@@ -114,7 +130,21 @@ void view_report(Command& command) {
     throw Error{{.failed = fmt::format("there is no report {}", path.string()),
                  .remedy = "A process writes one when it starts; check the name."}};
   }
-  for (std::string line; std::getline(report, line);) command.print(line);
+  print_lines(command, report);
+}
+
+void view_event_log(Command& command) {
+  command.in.expect_end();
+  std::ifstream log{home::event_log()};
+  print_lines(command, log);
+}
+
+// The file may well have a mistake, so it is not parsed.
+void view_parameters(Command& command) {
+  for (const std::string& line :
+       params::file_lines(home::read_parameter_file(home::read_parameter_file_name(command.in)))) {
+    command.print(without_passwords(line));
+  }
 }
 
 }  // namespace trailspan::manager

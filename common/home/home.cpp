@@ -65,6 +65,11 @@ void enter(const Path& home) {
   for (const Subfolder& folder : kSubfolders) create(home, folder);
 }
 
+void visit(const Arguments& arguments) {
+  const Path folder = locate(arguments);
+  if (chdir(folder.c_str()) != 0) throw file_error("enter", folder, errno);
+}
+
 Path event_log() { return "ggserr.log"; }
 Path catalog_file() { return "dirchk/catalog.db"; }
 Path state_folder() { return "dirchk"; }
@@ -80,17 +85,29 @@ Path parameter_file(std::string_view process) {
   return find_ignoring_case("dirprm", to_lower(process) + ".prm");
 }
 
+Path read_parameter_file_name(params::Cursor& in) {
+  Path file = find_ignoring_case(".", "GLOBALS");
+  if (!in.accept("GLOBALS") && !in.accept("./GLOBALS")) {
+    file = parameter_file(in.accept("MGR") || in.accept("MANAGER")
+                              ? std::string{kManager}
+                              : params::read_group_name(in).text());
+  }
+  in.expect_end();
+  return file;
+}
+
+std::string read_parameter_file(const Path& path) {
+  if (auto text = read_file(path, kLargestParameterFile)) return std::move(*text);
+  throw Error{{.failed = fmt::format("cannot read {}", path.string()),
+               .cause = "it is missing",
+               .remedy = equal_ignoring_case(path.stem().string(), kManager)
+                             ? "Create it with a line such as: PORT 7809"
+                             : "Create it; config/ has samples."}};
+}
+
 params::Settings load_parameters(std::string_view process, params::Role role) {
   const Path path = parameter_file(process);
-  const auto text = read_file(path, kLargestParameterFile);
-  if (!text) {
-    throw Error{{.failed = fmt::format("cannot read {}", path.string()),
-                 .cause = "it is missing",
-                 .remedy = role == params::Role::manager
-                               ? "Create it with a line such as: PORT 7809"
-                               : "Create it; config/ has samples."}};
-  }
-  params::Settings settings = params::parse(*text, path, role);
+  params::Settings settings = params::parse(read_parameter_file(path), path, role);
   if (settings.group && settings.group->text() != process) {
     throw Error{{.failed = fmt::format("{} is written for group {}, not {}", path.string(),
                                        settings.group->text(), process),

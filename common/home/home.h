@@ -34,6 +34,8 @@ Path locate(const Arguments& arguments);
 bool create(const Path& home, const Subfolder& folder);
 // Throws unless the folder is a home, and this user's. Creates the subfolders that it lacks.
 void enter(const Path& home);
+// For a tool that needs only a trail: takes any folder, and creates nothing.
+void visit(const Arguments& arguments);
 
 Path event_log();
 Path catalog_file();
@@ -45,6 +47,10 @@ Path control_socket(std::string_view process);
 Path request_socket(const trail::Name& trail);
 // The file's name may be in any letter case.
 Path parameter_file(std::string_view process);
+// Reads a group's name, MGR or GLOBALS, up to the end of a command. The file need not exist.
+Path read_parameter_file_name(params::Cursor& in);
+// Throws if it is missing.
+std::string read_parameter_file(const Path& path);
 
 params::Settings load_parameters(std::string_view process, params::Role role);
 // Looks an alias up in the credential store, and a short name in GLOBALS.

@@ -1,9 +1,11 @@
 #include "engines/sqlite/outline.h"
 
+#include <date/date.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "common/model/record.h"
 #include "engines/sqlite/database_file.h"
 
 namespace trailspan::sqlite {
@@ -23,17 +25,33 @@ enum Holds : std::uint8_t {
   kBlobs = 64
 };
 
-constexpr const char* kKindsOfValues = R"(
-  sum(DISTINCT CASE typeof({0})
-    WHEN 'integer' THEN CASE WHEN {0} IN (0, 1) THEN 1 ELSE 2 END
-    WHEN 'real' THEN 4
-    WHEN 'text' THEN CASE
-      WHEN NOT {1} THEN 32
-      WHEN date({0}, '+0 days') = {0} THEN 8
-      WHEN datetime({0}, '+0 days') = replace(substr({0}, 1, 19), 'T', ' ') AND length({0}) <= 26
-           AND ltrim(substr({0}, 20), '.0123456789') = '' THEN 16
-      ELSE 32 END
-    WHEN 'blob' THEN 64 END))";
+// A date or a time of day that any engine reads in one way, and holds in full.
+Holds kind_of_text(std::string_view text) {
+  constexpr std::string_view kShape = "9999-19-39 29:59:59.999999";
+  const auto fits = [](char c, char most) {
+    return std::isdigit(most) != 0 ? c >= '0' && c <= most : c == most || (most == ' ' && c == 'T');
+  };
+  const bool has_length = text.size() == 10 || text.size() == 19 || text.size() > 20;
+  if (!has_length || !std::ranges::equal(text, kShape.substr(0, text.size()), fits)) return kTexts;
+  const auto number = [&](std::size_t from, std::size_t size) {
+    return static_cast<int>(parse_number(text.substr(from, size)).value());
+  };
+  if (number(0, 4) == 0 || !(date::year{number(0, 4)} / number(5, 2) / number(8, 2)).ok())
+    return kTexts;
+  if (text.size() == 10) return kDates;
+  return number(11, 2) < 24 ? kMoments : kTexts;
+}
+
+int kind_of(const Dynamic& value) {
+  return std::visit(Overloaded{[](std::monostate) { return 0; },
+                               [](std::int64_t whole) -> int {
+                                 return whole == 0 || whole == 1 ? kFlags : kIntegers;
+                               },
+                               [](double /*real*/) -> int { return kReals; },
+                               [](std::string_view text) -> int { return kind_of_text(text); },
+                               [](Blob /*blob*/) -> int { return kBlobs; }},
+                    value);
+}
 
 bool declares(const Column& column, std::initializer_list<const char*> parts) {
   return std::ranges::any_of(parts, [&](const char* part) {
@@ -41,14 +59,12 @@ bool declares(const Column& column, std::initializer_list<const char*> parts) {
   });
 }
 
-bool declares_time(const Column& column) { return declares(column, {"DATE", "TIMESTAMP"}); }
-
 // What the declaration suggests, if all values agree with it. Dynamic if they are of several kinds.
-ValueType suitable_type(const Column& column, std::int64_t holds) {
+ValueType suitable_type(const Column& column, int holds) {
   const auto only = [&](int kinds) { return (holds & ~kinds) == 0; };
   constexpr int kWhole = kFlags | kIntegers;
   if (declares(column, {"BOOL"}) && only(kFlags)) return ValueType::boolean;
-  if (declares_time(column) && only(kDates | kMoments))
+  if (declares(column, {"DATE", "TIMESTAMP"}) && only(kDates | kMoments))
     return !declares(column, {"TIME"}) && only(kDates) ? ValueType::date : ValueType::timestamp;
   if (holds == kBlobs || (holds == 0 && declares(column, {"BLOB"}))) return ValueType::bytes;
   if (!only(kWhole | kReals))
@@ -59,24 +75,18 @@ ValueType suitable_type(const Column& column, std::int64_t holds) {
 }
 
 void choose_types(SqliteFile& database, Outline& outline) {
-  std::vector<std::string> sums;
-  for (const Column& column : outline.table.columns) {
-    sums.push_back(column.withheld ? "0"
-                                   : fmt::format(kKindsOfValues, quote_name(column.name),
-                                                 declares_time(column)));
+  std::vector<Column>& columns = outline.table.columns;
+  std::vector<int> holds(columns.size());
+  database.run(select_all(outline.table), {}, [&](SqliteRow row) {
+    for (int& kinds : holds) kinds |= kind_of(row.value());
+  });
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    columns[i].type = suitable_type(columns[i], holds[i]);
+    outline.details.push_back({.mixes_bytes = holds[i] > kBlobs});
+    if (columns[i].type != ValueType::dynamic) continue;
+    outline.omitted.push_back(fmt::format(
+        "the mix of numbers and text in column {}, which becomes text", columns[i].name));
   }
-  database.run(
-      fmt::format("SELECT {} FROM {}", join(sums, ", "), quote_name(outline.table.name.name)), {},
-      [&](SqliteRow row) {
-        for (Column& column : outline.table.columns) {
-          const std::int64_t holds = row.integer();
-          column.type = suitable_type(column, holds);
-          outline.details.push_back({.mixes_bytes = holds > kBlobs});
-          if (column.type == ValueType::dynamic)
-            outline.omitted.push_back(fmt::format(
-                "the mix of numbers and text in column {}, which becomes text", column.name));
-        }
-      });
 }
 
 // As SQLite gives it: as it was typed.
@@ -191,6 +201,16 @@ std::string column_type(const Outline& outline, std::size_t place) {
 }
 
 }  // namespace
+
+// No index is used, since one may have a collation that only the application knows.
+std::string select_all(const Table& table) {
+  std::vector<std::string> values;
+  values.reserve(table.columns.size());
+  for (const Column& column : table.columns)
+    values.push_back(column.withheld ? "NULL" : quote_name(column.name));
+  return fmt::format("SELECT {} FROM {} NOT INDEXED", join(values, ", "),
+                     quote_name(table.name.name));
+}
 
 Outline read_outline(SqliteFile& database, const Table& table) {
   Outline outline{table};

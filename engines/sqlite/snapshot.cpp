@@ -32,26 +32,20 @@ class SqliteSnapshot final : public Snapshot {
   [[nodiscard]] const std::vector<ListedTable>& tables() const override { return tables_; }
 
   void scan(const Table& table, const std::function<void(RowRun)>& take) override {
-    std::vector<std::string> names;
-    for (const Column& column : table.columns) {
-      if (!column.withheld) names.push_back(quote_name(column.name));
-    }
     std::string run;
     std::uint64_t count = 0;
     const auto pass_on = [&] {
       take({run, std::exchange(count, 0)});
       recycle(run);
     };
-    database_.run(fmt::format("SELECT {} FROM {} NOT INDEXED", join(names, ", "),
-                              quote_name(table.name.name)),
-                  {}, [&](SqliteRow row) {
-                    for (const Column& column : table.columns) {
-                      column.withheld ? Cell{}.encode(ByteWriter{run})
-                                      : encode_dynamic(ByteWriter{run}, row.value());
-                    }
-                    ++count;
-                    if (run.size() >= kRunSize) pass_on();
-                  });
+    database_.run(select_all(table), {}, [&](SqliteRow row) {
+      for (const Column& column : table.columns) {
+        const Dynamic value = row.value();
+        column.withheld ? Cell{}.encode(ByteWriter{run}) : encode_dynamic(ByteWriter{run}, value);
+      }
+      ++count;
+      if (run.size() >= kRunSize) pass_on();
+    });
     if (count > 0) pass_on();
   }
 

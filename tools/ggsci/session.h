@@ -1,11 +1,12 @@
 // Runs commands one after another. The few that cannot go to a manager are done here.
 #pragma once
 
-#include <istream>
-#include <ostream>
+#include <iostream>
 #include <string>
+#include <vector>
 
 #include "common/base/files.h"
+#include "common/params/cursor.h"
 #include "common/process/client.h"
 
 namespace trailspan::ggsci {
@@ -22,13 +23,21 @@ class Session {
   [[nodiscard]] bool has_failed() const { return failed_; }
 
  private:
+  [[nodiscard]] std::string prompt() const;
+  void dispatch(const std::string& line);
   void create_subfolders();
-  bool confirm(std::string_view question);
+  void stop_manager(params::Cursor& in);
+  void obey(const Path& file);
+  void show_history(params::Cursor& in);
+  std::vector<std::string> known_words();
 
   Path home_;
   std::istream& in_;
   std::ostream& out_;
   process::Client client_;
+  std::vector<std::string> history_;  // without passwords
+  int nesting_ = 0;                   // of OBEY files
+  bool has_ended_ = false;
   bool failed_ = false;
 };
 

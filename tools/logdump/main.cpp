@@ -1,6 +1,6 @@
 #include <iostream>
 
-#include "common/home/visit.h"
+#include "common/home/home.h"
 #include "tools/logdump/session.h"
 
 namespace trailspan::logdump {

@@ -4,7 +4,7 @@
 
 #include "common/base/stop.h"
 #include "common/base/text.h"
-#include "common/home/visit.h"
+#include "common/home/home.h"
 #include "tools/reverse/new_trail.h"
 #include "tools/reverse/request.h"
 

@@ -44,6 +44,11 @@ const std::vector<Verb>& verbs() {
        "Holds a snapshot for the database's own dump tool, and prints its CSN.",
        {prompt},
        hold_snapshot},
+      {"checkprm",
+       "FILE",
+       "Checks a parameter file, with no database and no home.",
+       {},
+       check_parameters},
   };
   return kVerbs;
 }

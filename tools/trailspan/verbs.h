@@ -9,5 +9,6 @@ int replicate(const Arguments& arguments);
 int remove(const Arguments& arguments);
 int verify(const Arguments& arguments);
 int hold_snapshot(const Arguments& arguments);
+int check_parameters(const Arguments& arguments);
 
 }  // namespace trailspan::tool
