@@ -16,8 +16,8 @@ std::string describe_failure(const TableName& source, const TableState& state) {
 }  // namespace
 
 void LoadProgress::count(std::uint64_t rows) {
-  if (rows_ == 0) began_ = now();
-  rows_ += rows;
+  if (began_) rows_ += rows;
+  began_ = began_.value_or(now());
 }
 
 std::string LoadProgress::describe(const TableStates& states) const {
@@ -37,7 +37,8 @@ std::string LoadProgress::describe(const TableStates& states) const {
   std::string text =
       fmt::format("Loading: {} of {}, {} of about {}", finished, counted(tables, "table"),
                   fmt::group_digits(rows), counted(rows + left, "row"));
-  const std::uint64_t rate = rows_ * 1000 / static_cast<std::uint64_t>((now() - began_) / 1ms + 1);
+  const std::uint64_t rate =
+      rows_ * 1000 / static_cast<std::uint64_t>((now() - began_.value_or(now())) / 1ms + 1);
   if (rate > 0)
     text += fmt::format(", {} a second, {} left", fmt::group_digits(rate),
                         format_duration(std::chrono::seconds{left / rate}));

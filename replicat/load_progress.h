@@ -1,6 +1,7 @@
 // What a load says of itself while it runs, and when it ends.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "common/home/job.h"
@@ -15,8 +16,8 @@ class LoadProgress {
   void count(std::uint64_t rows);
 
  private:
-  Instant began_;
-  std::uint64_t rows_ = 0;  // since then
+  std::optional<Instant> began_;  // when the first rows had arrived
+  std::uint64_t rows_ = 0;        // since then
 };
 
 // Adds a line or a failure for each table of the job.

@@ -5,6 +5,11 @@
 #include "common/protocol/outlet.h"
 
 namespace trailspan::replicat {
+namespace {
+
+constexpr Duration kPatience = 400ms;
+
+}  // namespace
 
 bool RemoteSnapshot::take(const Answer& answer) {
   using enum Answer::Kind;
@@ -20,6 +25,8 @@ bool RemoteSnapshot::take(const Answer& answer) {
       protocol::send_upstream(input_, CloseSnapshot{answer.snapshot});
     return false;
   }
+  // While answers come nothing is repeated, so a snapshot that has been read whole can close.
+  next_repeat_ = now() + kPatience;
   if (answer.kind == finished || answer.kind == failed) {
     const auto asked = std::ranges::find(
         pending_, answer.table->name,
@@ -33,7 +40,8 @@ void RemoteSnapshot::ask(Question question) { pending_.push_back({std::move(ques
 
 // One request holds the oldest questions, as many as fit.
 void RemoteSnapshot::tend() {
-  const bool is_due = repeating_.due();
+  const bool is_due = now() >= next_repeat_;
+  if (is_due) next_repeat_ = now() + kPatience;
   if (!id_) {
     if (is_due) protocol::send_upstream(input_, OpenSnapshot{ticket_});
     return;

@@ -35,7 +35,7 @@ class RemoteSnapshot {
   Ticket ticket_{random_number() | 1U};
   std::optional<SnapshotId> id_;
   std::list<Pending> pending_;
-  Interval repeating_{400ms};
+  Instant next_repeat_;
 };
 
 }  // namespace trailspan::replicat

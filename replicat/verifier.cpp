@@ -38,37 +38,15 @@ bool Verifier::tend() {
   ready_.clear();
   if (loader_.is_busy()) return true;
   Round& round = round_ ? *round_ : round_.emplace(session_.worker.group.input);
-  if (round.listed) begin_comparing(round);
-  while (const auto answer = round.target ? round.target->next() : std::nullopt) {
-    if (answer->kind == Answer::Kind::lost) round.lost = answer->bytes;
-    if (answer->table != nullptr) round.comparer.take(snapshot::kTarget, *answer);
-  }
-  while (snapshot::Comparison* finished = round.comparer.take_finished())
-    conclude(*finished, *round.destinations.at(finished));
-
+  advance(round);
   const bool is_over = round.compared_at && round.comparer.unfinished() == 0;
-  if (!round.lost.empty() && ++lost_rounds_ == kMostFruitlessRounds) {
-    outcome_.failures.push_back("the snapshots keep being lost: " + round.lost);
-    is_refused_ = true;
-  }
   if (!is_over && round.lost.empty() && !is_refused_) {
     round.source.tend();
-    const auto settled =
-        std::ranges::count_if(tallies_, [](const auto& each) { return each.second.is_settled; });
-    if (reporting_.due()) {
-      session_.worker.running(
-          round.compared_at
-              ? fmt::format("Verifying: {} of {}.", settled, counted(tallies_.size(), "table"))
-              : "Verifying: waiting for a snapshot of the source.");
-    }
+    if (reporting_.due()) report_progress(round);
     return true;
   }
-  const bool is_done =
-      is_refused_ || (is_over && std::ranges::all_of(tallies_, [](const auto& each) {
-                        return each.second.is_settled;
-                      }));
   cancel();
-  if (!is_done) {
+  if (!is_refused_ && !(is_over && settled() == tallies_.size())) {
     ready_.raise();
     return true;
   }
@@ -76,6 +54,32 @@ bool Verifier::tend() {
   for (const std::string& line : outcome_.failures) log::warning(log::Event::verify, line);
   session_.worker.catalog.finish_job(job_.id, outcome_);
   return false;
+}
+
+void Verifier::advance(Round& round) {
+  if (round.listed) begin_comparing(round);
+  while (const auto answer = round.target ? round.target->next() : std::nullopt) {
+    if (answer->kind == Answer::Kind::lost) round.lost = answer->bytes;
+    if (answer->table != nullptr) round.comparer.take(snapshot::kTarget, *answer);
+  }
+  while (snapshot::Comparison* finished = round.comparer.take_finished()) {
+    conclude(*finished, *round.destinations.at(finished));
+  }
+  if (!round.lost.empty() && ++lost_rounds_ == kMostFruitlessRounds) {
+    outcome_.failures.push_back("the snapshots keep being lost: " + round.lost);
+    is_refused_ = true;
+  }
+}
+
+void Verifier::report_progress(const Round& round) {
+  session_.worker.running(round.compared_at ? fmt::format("Verifying: {} of {}.", settled(),
+                                                          counted(tallies_.size(), "table"))
+                                            : "Verifying: waiting for a snapshot of the source.");
+}
+
+std::size_t Verifier::settled() const {
+  return static_cast<std::size_t>(
+      std::ranges::count_if(tallies_, [](const auto& each) { return each.second.is_settled; }));
 }
 
 void Verifier::cancel() {
@@ -121,7 +125,26 @@ void Verifier::begin_comparing(Round& round) {
   }
 }
 
-// A source with several targets takes a round for each.
+// A source with several targets takes a round for each. Null if none is left.
+const Destination* Verifier::next_target(const Table& source,
+                                         const std::map<TableName, int>& sources_of,
+                                         std::set<Pair>& present) {
+  const Destination* next = nullptr;
+  for (const Destination* destination : session_.router.destinations(source)) {
+    const Pair& pair = *present.emplace(source.name, destination->route.target).first;
+    if (tallies_[pair].is_settled) continue;
+    const auto sources = sources_of.find(pair.second);
+    if (loader_.has_failed(source.name)) {
+      fail(pair, "its load has failed. Load it again.");
+    } else if (sources != sources_of.end() && sources->second > 1) {
+      fail(pair, "several tables are mapped to that one.");
+    } else {
+      next = destination;
+    }
+  }
+  return next;
+}
+
 std::vector<std::pair<const Destination*, std::uint64_t>> Verifier::choose(const Round& round) {
   std::map<TableName, int> sources_of;
   for (const auto& [table, rows] : round.listed.value()) {
@@ -134,18 +157,8 @@ std::vector<std::pair<const Destination*, std::uint64_t>> Verifier::choose(const
     const TableName& source = table->name;
     if (!job_.tables.matches(source)) continue;
     try {
-      bool has_one = false;
-      for (const Destination* destination : session_.router.destinations(*table)) {
-        const Pair& pair = *present.emplace(source, destination->route.target).first;
-        if (tallies_[pair].is_settled) continue;
-        if (loader_.has_failed(source)) {
-          fail(pair, "its load has failed. Load it again.");
-        } else if (sources_of[pair.second] > 1) {
-          fail(pair, "several tables are mapped to that one.");
-        } else if (!std::exchange(has_one, true)) {
-          chosen.emplace_back(destination, rows);
-        }
-      }
+      if (const Destination* next = next_target(*table, sources_of, present))
+        chosen.emplace_back(next, rows);
     } catch (const Error& error) {
       if (error.recovery() != Recovery::needs_operator) throw;
       if (!std::exchange(tallies_[{source, {}}].is_settled, true))

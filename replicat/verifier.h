@@ -57,8 +57,13 @@ class Verifier {
     int fruitless_rounds = 0;
   };
 
+  void advance(Round& round);
+  void report_progress(const Round& round);
   void begin_comparing(Round& round);
   std::vector<std::pair<const Destination*, std::uint64_t>> choose(const Round& round);
+  const Destination* next_target(const Table& source, const std::map<TableName, int>& sources_of,
+                                 std::set<Pair>& present);
+  [[nodiscard]] std::size_t settled() const;
   void conclude(snapshot::Comparison& comparison, const Destination& destination);
   void fail(const Pair& pair, const std::string& why);
 

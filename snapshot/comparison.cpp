@@ -19,6 +19,7 @@ constexpr int kMostPasses = 8;
 constexpr std::size_t kMostRangesPerPass = 8000;
 constexpr std::uint64_t kMostBytesPerPass = 48 * kMegabyte;
 constexpr std::uint64_t kBytesPerEntry = 160;
+constexpr std::uint64_t kFewRows = 4;  // so many are fetched however large they are
 constexpr std::size_t kMostDifferenceBytes = 16 * kMegabyte;
 constexpr std::size_t kMostShown = 20;
 
@@ -98,7 +99,7 @@ bool Comparison::take(Side side, const Answer& answer) {
 
   if (failure_.empty()) stage_ == Question::Kind::digest ? compare_digests() : compare_rows();
   for (Half& each : halves_) each = {std::move(each.scope)};
-  choose_ranges();
+  if (stage_ == Question::Kind::rows || !failure_.empty()) choose_ranges();
   return true;
 }
 
@@ -118,10 +119,18 @@ void Comparison::compare_digests() {
     if ((ours.rows == theirs.rows && ours.sum == theirs.sum) ||
         (rechecked_ && !is_rechecked(range)))
       continue;
-    suspects_.push_back(
-        {range, ours.bytes + theirs.bytes + (ours.rows + theirs.rows) * kBytesPerEntry});
+    const std::uint64_t rows = ours.rows + theirs.rows;
+    suspects_.push_back({range, rows, ours.bytes + theirs.bytes + rows * kBytesPerEntry});
   }
-  stage_ = Question::Kind::rows;
+
+  // Where rows are large, the hashes are asked for again, of smaller ranges.
+  const auto is_large = [](const Suspect& each) { return each.bytes > kMostBytesPerPass; };
+  if (rechecked_ || halves_[kSource].scope.bits == Scope::kMostBits ||
+      std::ranges::none_of(suspects_, is_large)) {
+    stage_ = Question::Kind::rows;
+    return;
+  }
+  for (Half& half : halves_) half.scope.bits = Scope::kMostBits;
 }
 
 void Comparison::choose_ranges() {
@@ -132,12 +141,12 @@ void Comparison::choose_ranges() {
        may_go_on && !suspects_.empty() && chosen.size() < kMostRangesPerPass;
        suspects_.pop_back()) {
     const Suspect& next = suspects_.back();
-    if (next.bytes > kMostBytesPerPass) {
+    if (next.bytes > kMostBytesPerPass && next.rows > kFewRows) {
       is_complete_ = false;
       continue;
     }
     bytes += next.bytes;
-    if (bytes > kMostBytesPerPass) break;
+    if (bytes > kMostBytesPerPass && !chosen.empty()) break;
     chosen.push_back(next.range);
   }
   is_done_ = chosen.empty();
@@ -204,8 +213,12 @@ std::string Comparison::describe(const Difference& difference) const {
     if (i < scope.key_size)
       key.push_back(fmt::format("{} = {}", name, value(source ? kSource : kTarget, i)));
     if (std::ranges::count(changed, scope.fields[i].column) == 0) continue;
-    columns.push_back(fmt::format("{} is {} on the source and {} on the target", name,
-                                  value(kSource, i), value(kTarget, i)));
+    const std::string ours = value(kSource, i);
+    const std::string theirs = value(kTarget, i);
+    columns.push_back(
+        ours == theirs
+            ? fmt::format("{} differs in more than is shown of {}", name, ours)
+            : fmt::format("{} is {} on the source and {} on the target", name, ours, theirs));
   }
   if (!target) columns.emplace_back("missing on the target");
   if (!source) columns.emplace_back("extra on the target");

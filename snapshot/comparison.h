@@ -73,6 +73,7 @@ class Comparison {
   };
   struct Suspect {
     RangeNumber range;
+    std::uint64_t rows;
     std::uint64_t bytes;
   };
   struct Half {

@@ -24,7 +24,7 @@ std::optional<std::string> read_key(bool may_create) {
   if (auto key = read_file(kKey, cipher::kKeySize); key && key->size() == cipher::kKeySize)
     return key;
   if (!may_create) return std::nullopt;
-  const std::string key = random_bytes(cipher::kKeySize);
+  std::string key = random_bytes(cipher::kKeySize);
   const auto file = disk().open(kKey, OpenMode::write);
   file->write_at(0, key);
   file->sync();

@@ -104,15 +104,8 @@ bool FileWindow::read_frame_or_damage() {
 }
 
 void FileWindow::define(const Frame& frame) {
-  ByteReader in{frame.payload, "a table definition"};
-  const TableHandle handle = in.varint();
-  if (handle >= kMaxTableHandle) in.malformed("its number is out of range");
-  auto known = tables_.find(in.rest());
-  if (known == tables_.end()) {
-    std::string encoded{in.rest()};
-    known = tables_.emplace(std::move(encoded), decode_table(in)).first;
-  }
-  const Definition definition{handle, &known->second};
+  const auto [handle, table] = read_table_frame(frame.payload, tables_);
+  const Definition definition{handle, table};
   if (definitions_passed_++ == definitions_.size()) definitions_.push_back(definition);
   bind(definition);
 }

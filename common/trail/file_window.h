@@ -12,6 +12,7 @@
 
 #include "common/trail/file_set.h"
 #include "common/trail/records.h"
+#include "common/trail/table_frame.h"
 
 namespace trailspan::trail {
 
@@ -34,9 +35,6 @@ struct OpenTransaction {
   bool began_earlier = true;
   std::string begin{};  // the encoded record; empty if there is none in this file
 };
-
-// Each definition once, by its encoding, so that its address may stand for it.
-using KnownTables = std::map<std::string, Table, std::less<>>;
 
 class FileWindow {
  public:

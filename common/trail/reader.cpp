@@ -4,6 +4,7 @@
 
 #include "common/base/stop.h"
 #include "common/trail/records.h"
+#include "common/trail/table_frame.h"
 
 namespace trailspan::trail {
 
@@ -80,16 +81,9 @@ Frame Reader::next_frame(Location limit) {
     return {.kind = FrameKind::seal};
   }
   if (frame->kind == FrameKind::table) {
-    ByteReader in{frame->payload, "a table definition"};
-    const TableHandle handle = in.varint();
-    if (handle >= kMaxTableHandle) in.malformed("its number is out of range");
-    auto known = tables_.find(in.rest());
-    if (known == tables_.end()) {
-      std::string encoded{in.rest()};
-      known = tables_.emplace(std::move(encoded), decode_table(in)).first;
-    }
+    const auto [handle, table] = read_table_frame(frame->payload, tables_);
     if (handle >= handles_.size()) handles_.resize(handle + 1);
-    handles_[handle] = &known->second;
+    handles_[handle] = table;
   }
   return *frame;
 }

@@ -124,9 +124,9 @@ Result Connection::copy_in(const std::string& sql, const std::function<std::stri
     }
     if (data.empty()) break;
     // libpq copies what it is given, so a huge value goes in parts.
-    for (; !data.empty(); data.remove_prefix(std::min(data.size(), kMegabyte))) {
-      check(PQputCopyData(raw_.get(), data.data(),
-                          static_cast<int>(std::min(data.size(), kMegabyte))));
+    for (std::size_t done = 0; done < data.size(); done += kMegabyte) {
+      const std::string_view part = data.substr(done, kMegabyte);
+      check(PQputCopyData(raw_.get(), part.data(), static_cast<int>(part.size())));
       flush();
     }
   }

@@ -113,7 +113,7 @@ std::string OwnChanges::key_of(const Table& table, Row row) {
 void OwnChanges::write(const Record& record) {
   const auto* change = std::get_if<Change>(&record);
   const auto logged = change != nullptr ? tables_.find(change->table->name.name) : tables_.end();
-  if (logged == tables_.end()) {
+  if (change == nullptr || logged == tables_.end()) {
     sink_.write(record);
     return;
   }

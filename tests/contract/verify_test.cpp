@@ -93,8 +93,19 @@ TEST_CASE_METHOD(LoadedPair,
   CHECK(outcome.status == 1);
   CHECK_THAT(outcome.output,
              Contains("(id = 1): x is 0.5 on the source and 0.5000000000000001 on the target") &&
-                 Contains("(id = 2): doc is") &&
+                 Contains("(id = 2): doc differs in more than is shown") &&
                  Contains("(id = 3): doc is  on the source and NULL"));
+}
+
+TEST_CASE_METHOD(LoadedPair, "one row is found among others that are too large to fetch together") {
+  source->execute("CREATE TABLE t (id INTEGER PRIMARY KEY, n INTEGER, doc TEXT)");
+  source->execute(with_numbers(40) + fmt::format("INSERT INTO t SELECT i, 0, '{}' FROM n",
+                                                 std::string(1'000'000, 'x')));
+  source->execute("ANALYZE t");
+  load();
+  target->execute("UPDATE t SET n = 1 WHERE id = 7");
+  CHECK_THAT(home.command("VERIFY REPLICAT rep, REPAIR"),
+             Contains("(id = 7): n is 0 on the source and 1") && Contains("Repaired 1 row"));
 }
 
 TEST_CASE_METHOD(LoadedPair, "VERIFY follows the MAPs, and verify says when it cannot tell") {

@@ -226,8 +226,8 @@ TEST_CASE_METHOD(Scenario, "a row policy that would hide rows from the copy is a
   CHECK(target.rows("t").empty());
 }
 
-struct ArticleTables : Scenario {
-  ArticleTables() {
+struct GrowingTable : Scenario {
+  GrowingTable() {
     pipeline.on_both(
         "CREATE SCHEMA sysadm; CREATE TABLE sysadm.testme (owner text, object_id int)");
     insert(266'448);
@@ -262,7 +262,7 @@ std::string word_after(const std::string& text, const std::string& label) {
   return text.substr(start, text.find_first_of(". \n", start) - start);
 }
 
-TEST_CASE_METHOD(ArticleTables, "266,448 rows are loaded while 29,622 more are inserted") {
+TEST_CASE_METHOD(GrowingTable, "266,448 rows are loaded while 29,622 more are inserted") {
   const auto holder = target.connect();
   holder->execute("BEGIN; LOCK sysadm.testme IN SHARE MODE");
   Subprocess load{home.ggsci_launch("LOAD REPLICAT rep")};
@@ -274,7 +274,7 @@ TEST_CASE_METHOD(ArticleTables, "266,448 rows are loaded while 29,622 more are i
   check_outcome(word_after(output, "instantiation CSN "));
 }
 
-TEST_CASE_METHOD(ArticleTables, "the same, with pg_dump and the snapshot that we give it") {
+TEST_CASE_METHOD(GrowingTable, "the same, with pg_dump and the snapshot that we give it") {
   Subprocess snapshot{{{program("trailspan"), "snapshot", source.url()}}};
   wait_until("the snapshot is held",
              [&] { return snapshot.output().find("Ctrl-C") != std::string::npos; });
@@ -296,7 +296,7 @@ TEST_CASE_METHOD(ArticleTables, "the same, with pg_dump and the snapshot that we
   check_outcome(csn);
 }
 
-TEST_CASE_METHOD(ArticleTables, "the same, with an initial-load extract") {
+TEST_CASE_METHOD(GrowingTable, "the same, with an initial-load extract") {
   home.write_parameters(
       "eload", fmt::format("EXTRACT eload\nSOURCEDB {}\nEXTFILE ./dirdat/init\nTABLE sysadm.*;",
                            source.url()));

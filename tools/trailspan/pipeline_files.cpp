@@ -34,6 +34,7 @@ std::string replicat_text(const Operands& operands) {
 
 std::vector<std::string> spellings(const mapping::Rules& rules) {
   std::vector<std::string> all;
+  all.reserve(rules.included.size());
   for (const mapping::Rule& rule : rules.included) all.push_back(rule.source.spelling());
   return all;
 }
