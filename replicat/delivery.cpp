@@ -141,6 +141,7 @@ void Delivery::look_for_job() {
 
 void Delivery::tend_jobs() {
   loader_->tend();
+  report_markers();
   if (!verifier_ || verifier_->tend()) return;
   verifier_.reset();
   worker_.running(loader_->describe_failures());
@@ -158,12 +159,16 @@ void Delivery::commit(Durability durability) {
 
   worker_.monitor.statistics().commit();
   report_progress();
-  if (!markers_.empty() && !loader_->is_behind()) {
-    for (const Marker marker : std::exchange(markers_, {}))
-      worker_.monitor.report_applied(marker, loader_->describe_failures());
-  }
   applier_.clear();
   pending_ = {};
+  report_markers();
+}
+
+// A marker counts once it is committed, and no load has changes from before it still to apply.
+void Delivery::report_markers() {
+  if (pending_.has_marker || loader_->is_busy()) return;
+  for (const Marker marker : std::exchange(markers_, {}))
+    worker_.monitor.report_applied(marker, loader_->describe_failures());
 }
 
 void Delivery::report_progress() {

@@ -36,6 +36,7 @@ class Delivery {
   void tend_jobs();
   void commit(Durability durability);
   void report_progress();
+  void report_markers();
   bool retreat_to_commit_before(const trail::Position& failed);
 
   const process::Worker& worker_;
@@ -55,7 +56,7 @@ class Delivery {
   trail::Position committed_;
   Durability durability_ = Durability::durable;  // of the last commit
   std::optional<trail::Position> commit_at_;
-  std::vector<Marker> markers_;  // they count once no table is behind them
+  std::vector<Marker> markers_;  // read, and not yet reported
   bool is_finished_ = false;
 
   // What the next commit will hold.

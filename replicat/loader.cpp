@@ -76,7 +76,7 @@ void Loader::tend() {
     return;
   }
 
-  if (!remote_ && is_behind()) {
+  if (!remote_ && (any_is(LoadPhase::wanted) || (gate_.job() && !has_seen_all_))) {
     if (paused_until_ && now() < *paused_until_) return;
     remote_.emplace(session_.worker.group.input);
   }

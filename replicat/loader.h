@@ -4,8 +4,6 @@
 // A task's loader asks for nothing, and takes whatever snapshot its trail holds.
 #pragma once
 
-#include <algorithm>
-
 #include "engines/api/create_tables.h"
 #include "replicat/copier.h"
 #include "replicat/remote_snapshot.h"
@@ -26,12 +24,7 @@ class Loader {
   void write_states() { states_.write(); }
 
   [[nodiscard]] bool is_busy() const { return remote_ || gate_.job() || paused_until_; }
-  // Some table has yet to get changes that have been read.
-  [[nodiscard]] bool is_behind() const {
-    return std::ranges::any_of(states_,
-                               [](const auto& each) { return each.second.is_loading(); }) ||
-           (gate_.job() && !has_seen_all_);
-  }
+
   [[nodiscard]] bool has_failed(const TableName& source) {
     return states_[source].phase == LoadPhase::failed;
   }

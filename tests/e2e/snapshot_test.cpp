@@ -20,6 +20,8 @@ constexpr const char* kBlockedReader =
 // Holds a load between its snapshot and its first row: none is asked for until the replicat has
 // looked into the target's tables.
 struct HeldLoad : Scenario {
+  HeldLoad() : Scenario{{.manager = "AUTORESTART EXTRACT *, WAITSECONDS 0"}} {}
+
   void hold_after_snapshot(const std::string& table, const std::string& command) {
     holder->execute(fmt::format("BEGIN; LOCK {} IN ACCESS EXCLUSIVE MODE", table));
     load.emplace(home.ggsci_launch(command));
@@ -127,7 +129,6 @@ TEST_CASE_METHOD(HeldLoad,
 
   home.kill("ext");
   locker->execute("COMMIT");
-  home.command("START ext");
   CHECK(load->finish().status == 0);
   CHECK(pipeline.difference({"a", "b"}) == kEqual);
   CHECK(target.value("SELECT xmin FROM a WHERE id = 1") == copy_of_a);
@@ -168,7 +169,8 @@ TEST_CASE_METHOD(HeldLoad, "deleting a replicat in the middle of a load brings t
   hold_after_snapshot("t", "LOAD REPLICAT rep, TABLE public.t");
   home.command("STOP ext");
   holder->execute("COMMIT");
-  wait_until("the indexes are gone", [&] { return target.query(indexes).empty(); });
+  await_row(target,
+            "SELECT WHERE NOT EXISTS (SELECT FROM pg_index WHERE indrelid = 't'::regclass)");
 
   home.command("STOP rep\nDELETE rep");
   CHECK(target.query(indexes) == source.query(indexes));
