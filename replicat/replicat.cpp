@@ -45,7 +45,9 @@ void Replicat::run_session(const process::Worker& worker) {
   std::optional<trail::Position> accept_gaps_at;
   if (worker.arguments.contains("accept-gap")) accept_gaps_at = first_claim_->position;
   Delivery{worker, *target, claim->position, accept_gaps_at}.run();
-  if (!stop_requested() && params::is_task_trail(worker.group.input)) discard(worker.group.input);
+  if (worker.group.is_task && params::is_task_trail(worker.group.input) && !stop_requested()) {
+    discard(worker.group.input);
+  }
 }
 
 }  // namespace trailspan::replicat

@@ -91,10 +91,12 @@ bool is_task_trail(const trail::Name& trail) { return trail.text().starts_with(k
 DatabaseAddress resolve_login(Login login, const Settings& globals) {
   // The database after the @ may be a URL with an @ of its own.
   const auto at = login.user.rfind('@', login.user.find("://"));
-  if (at != std::string::npos &&
-      (login.database.empty() ||
-       (login.alias && globals.databases.contains(to_upper(login.user.substr(at + 1)))))) {
-    if (login.database.empty()) login.database = login.user.substr(at + 1);
+  const std::string rest = at != std::string::npos ? login.user.substr(at + 1) : "";
+  // Beside another database, an @ may be part of the user's own name.
+  const bool is_database =
+      rest.find(':') != std::string::npos || globals.databases.contains(to_upper(rest));
+  if (!rest.empty() && (login.database.empty() || (login.alias && is_database))) {
+    if (login.database.empty()) login.database = rest;
     login.user.resize(at);
   }
   const auto named = globals.databases.find(to_upper(login.database));

@@ -34,6 +34,7 @@ TEST_CASE_METHOD(EnginePair, "one command copies a live database and keeps the c
   CHECK(home.trailspan({"remove"}).status == 0);
   CHECK(home.process_id("MGR") == 0);
   CHECK(home.trail_files("aa").empty());
+  CHECK(exists(home.path() / "dirprm/ext.prm.removed"));
 }
 
 TEST_CASE_METHOD(EnginePairInTwoHomes,

@@ -158,8 +158,10 @@ int remove(const Arguments& arguments) {
     for (const params::Alias& alias : {kSourceAlias, kTargetAlias})
       home::Credentials{}.erase(alias);
   }
-  for (const GroupName& group : {kReplicat, kExtract})
-    disk().remove(home::parameter_file(group.text()));
+  for (const GroupName& group : {kReplicat, kExtract}) {
+    const Path file = home::parameter_file(group.text());  // the operator may have put work into it
+    if (exists(file)) rename(file, Path{file} += ".removed");
+  }
   say("The pipeline is removed. The target keeps its tables and rows.");
   return 0;
 }
