@@ -2,6 +2,7 @@
 
 #include "common/base/stop.h"
 #include "common/home/home.h"
+#include "common/mapping/selector.h"
 #include "common/process/output.h"
 #include "engines/registry.h"
 #include "extract/initial_load.h"
@@ -23,7 +24,8 @@ void run_extract(const process::Worker& worker) {
        .capture = CaptureName::of(worker.group.name.text(), worker.catalog.home_id()),
        .tables = worker.settings.tables,
        .start = output.durable().source()});
-  SnapshotServer snapshots{*source, output, output.durable().source()};
+  mapping::Selector selector{worker.settings.tables, output};
+  SnapshotServer snapshots{*source, selector, output.durable().source()};
   worker.running();
 
   while (!stop_requested()) {

@@ -5,6 +5,7 @@
 #include "common/base/log.h"
 #include "common/base/stop.h"
 #include "common/home/home.h"
+#include "common/mapping/selector.h"
 #include "common/process/output.h"
 #include "engines/registry.h"
 #include "extract/answer_writer.h"
@@ -31,7 +32,8 @@ void run_initial_load(const process::Worker& worker) {
   }
   const auto outlet = process::open_outlet(worker);
   process::Output output{worker, outlet->store(), kAnyLoad, sending};
-  AnswerWriter answers{output};
+  mapping::Selector selector{worker.settings.tables, output};
+  AnswerWriter answers{selector};
   answers.announce(reader, kUnasked);
   answers.commit(sending);
   for (const ListedTable& each : reader.tables())

@@ -88,6 +88,7 @@ Destination plan_destination(const Table& source, const MappedTable& mapped,
   Route route{.source = &source, .target = mapped.target};
   route.target_columns = match_columns(source, mapped.target, target);
   choose_key(route, *mapped.rule, target);
+  route.compares = mapped.rule->compares;
   const bool complete = std::ranges::all_of(target.columns, [&](const TargetColumn& column) {
     return column.generated || std::ranges::count(route.target_columns, column.name) > 0;
   });
@@ -161,7 +162,7 @@ std::vector<MappedTable> Router::targets(const TableName& source) {
 }
 
 process::Statistics::Line Router::line(const TableName& source, const TableName& target) {
-  return statistics_.line(fmt::format("Replicating from {} to {}", source.text(), target.text()));
+  return statistics_.line(source, target);
 }
 
 TableName Router::find_target(const mapping::Rule& rule, const TableName& source) {

@@ -8,12 +8,26 @@
 
 namespace trailspan::mapping {
 
+// The switches that ask for whole old rows.
+struct OldValues {
+  bool update_befores = false;
+  bool all_columns = false;
+  bool whole_updates = false;
+  bool whole_deletes = false;
+
+  [[nodiscard]] bool are_wanted() const {
+    return update_befores || all_columns || whole_updates || whole_deletes;
+  }
+};
+
 struct Rule {
   TablePattern source{};
   TablePattern target{};  // MAP only
   std::vector<NamePattern> key_columns{};
   bool truncates = true;
   bool handles_collisions = false;
+  bool compares = false;  // see Route; only UNDO sets it
+  OldValues old_values{};
   std::string place{};  // "dirprm/rep.prm:3:1"
 
   // The target's name for one source table: each `*` stands for the source's name.

@@ -40,6 +40,7 @@ struct Change {
   // An update may leave out old values that it did not change; they are then in `after`.
   Row before{};
   Row after{};
+  std::string_view tokens{};  // what TOKENS has stored with it
 
   // An empty row stands for none.
   static Change between(const Table& table, Row before, Row after) {

@@ -160,6 +160,21 @@ mapping::TablePattern Cursor::table_pattern() {
                .remedy = "Write schema.table, as in public.orders or public.*."});
 }
 
+std::vector<Token> Cursor::enclosed() {
+  expect("(");
+  std::vector<Token> inside;
+  for (int depth = 1;; ++next_) {
+    const Token& token = tokens_[next_];
+    if (token.kind == TokenKind::end || is(token, ";"))
+      throw error({.failed = "this ( is not closed", .remedy = "Add the missing )."});
+    if (is(token, "(")) ++depth;
+    if (is(token, ")") && --depth == 0) break;
+    if (token.kind != TokenKind::end_of_line) inside.push_back(token);
+  }
+  take();
+  return inside;
+}
+
 Error Cursor::error(Explanation explanation) const {
   return error_at(file_, previous(), std::move(explanation));
 }

@@ -61,6 +61,8 @@ class Cursor {
   trail::Name trail_name();
   mapping::NamePattern name_pattern(std::string_view what);
   mapping::TablePattern table_pattern();
+  // What lies between the next parenthesis and its partner, with its commas, over any lines.
+  std::vector<Token> enclosed();
 
   [[nodiscard]] const std::vector<Token>& secrets() const { return secrets_; }
   [[nodiscard]] std::string place(const Token& token) const { return place_of(file_, token); }

@@ -99,7 +99,7 @@ class LineLexer {
     for (; !word_ends_at(size) && !is_one_of(kSymbols, rest_[size]); ++size) {
       if (rest_.substr(size).starts_with("://")) return url_size(size + 3);
       // An apostrophe is part of a word, except where it opens a value, as in NAME='a b'.
-      const bool opens_value = rest_[size] == '\'' && size > 0 && rest_[size - 1] == '=';
+      const bool opens_value = rest_[size] == '\'' && size > 0 && is_one_of("=<>", rest_[size - 1]);
       if (rest_[size] == '"' || opens_value) size = closing_quote(size);
     }
     return size;

@@ -10,8 +10,6 @@
 namespace trailspan::params {
 namespace {
 
-constexpr Role kWriters = Role::extract | Role::pump;
-constexpr Role kGroups = kWriters | Role::replicat;
 constexpr Range kCounts{0, 1'000'000};
 
 void group(Cursor& in, Settings& settings) { settings.group = read_group_name(in); }
@@ -178,8 +176,6 @@ constexpr std::string_view kOwnObjects = "Trailspan keeps its objects in the sch
 constexpr std::string_view kSeeStats = "STATS shows the counts";
 constexpr std::string_view kSeeInfo = "INFO shows states and lag";
 constexpr std::string_view kNoDiscards = "no row is ever discarded";
-constexpr std::string_view kSeeTrandata =
-    "the trail holds all that ADD TRANDATA has the source log";
 
 constexpr auto kParameters = std::to_array<Parameter>({
     {"EXTRACT", kWriters, group},
@@ -192,19 +188,14 @@ constexpr auto kParameters = std::to_array<Parameter>({
     {"EXTTRAIL", kWriters, output_trail<false>},
     {"RMTTRAIL", kWriters, output_trail<true>},
     {"RMTHOST", kWriters, remote_host},
-    {"TABLE", kWriters, read_table},
-    {"TABLEEXCLUDE", kWriters, read_exclude},
+
     {"GETREPLICATES", Role::extract, replicates<true>},
     {"IGNOREREPLICATES", Role::extract, replicates<false>},
-    {"MAP", Role::replicat, read_map},
-    {"MAPEXCLUDE", Role::replicat, read_exclude},
-    {"GETTRUNCATES", kGroups, set<&Settings::truncates, true>},
-    {"IGNORETRUNCATES", kGroups, set<&Settings::truncates, false>},
+
     {"GROUPTRANSOPS", Role::replicat, group_operations},
     {"BATCHSQL", Role::replicat, batch_sql},
     {"NOBATCHSQL", Role::replicat, set<&Settings::set_based, false>},
-    {"HANDLECOLLISIONS", Role::replicat, set<&Settings::handles_collisions, true>},
-    {"NOHANDLECOLLISIONS", Role::replicat, set<&Settings::handles_collisions, false>},
+
     {"DBOPTIONS", Role::replicat, database_options},
 
     {"SOURCEISTABLE", Role::extract, set<&Settings::is_task, true>},
@@ -221,54 +212,53 @@ constexpr auto kParameters = std::to_array<Parameter>({
     {"CHECKMINUTES", Role::manager, check_minutes},
     {"DATABASE", Role::globals, named_database},
 
-    {"APPLYNOOPUPDATES", Role::replicat, nothing, kIsDefault},
-    {"ASSUMETARGETDEFS", Role::replicat, nothing, kSelfDescribing},
-    {"BR", Role::extract, skip_arguments, kSelfSizing},
-    {"BULKLOAD", Role::replicat, skip_arguments, kIsDefault},
-    {"CACHEMGR", kGroups, skip_arguments, kSelfSizing},
-    {"CHECKPOINTSECS", kGroups, skip_arguments, "every commit is a checkpoint"},
-    {"CHECKPOINTTABLE", Role::globals, skip_arguments, kOwnObjects},
-    {"DISCARDFILE", kGroups, skip_arguments, kNoDiscards},
-    {"DISCARDROLLOVER", kGroups, skip_arguments, kNoDiscards},
-    {"DOWNREPORTHOURS", Role::manager, skip_arguments, kSeeInfo},
-    {"DOWNREPORTMINUTES", Role::manager, skip_arguments, kSeeInfo},
-    {"DYNAMICPORTLIST", Role::manager, skip_arguments, "all traffic uses PORT"},
-    {"DYNAMICRESOLUTION", kGroups, nothing, kIsDefault},
-    {"EOFDELAY", kGroups, skip_arguments, kNoPolling},
-    {"EOFDELAYCSECS", kGroups, skip_arguments, kNoPolling},
-    {"FLUSHCSECS", kWriters, skip_arguments, kNoPolling},
-    {"FLUSHSECS", kWriters, skip_arguments, kNoPolling},
-    {"GETDELETES", kGroups, nothing, kIsDefault},
-    {"GETINSERTS", kGroups, nothing, kIsDefault},
-    {"GETUPDATEBEFORES", kWriters, nothing, kSeeTrandata},
-    {"GETUPDATES", kGroups, nothing, kIsDefault},
-    {"GGSCHEMA", Role::globals, skip_arguments, kOwnObjects},
-    {"INITIALLOADOPTIONS", Role::extract, skip_arguments, "a load always reads one snapshot"},
-    {"LAGCRITICALHOURS", Role::manager, skip_arguments, kSeeInfo},
-    {"LAGCRITICALMINUTES", Role::manager, skip_arguments, kSeeInfo},
-    {"LAGCRITICALSECONDS", Role::manager, skip_arguments, kSeeInfo},
-    {"LAGINFOHOURS", Role::manager, skip_arguments, kSeeInfo},
-    {"LAGINFOMINUTES", Role::manager, skip_arguments, kSeeInfo},
-    {"LAGINFOSECONDS", Role::manager, skip_arguments, kSeeInfo},
-    {"LAGREPORTHOURS", Role::manager, skip_arguments, kSeeInfo},
-    {"LAGREPORTMINUTES", Role::manager, skip_arguments, kSeeInfo},
-    {"LOGALLSUPCOLS", Role::extract, nothing, kSeeTrandata},
-    {"MAXTRANSOPS", Role::replicat, skip_arguments, "a transaction is never split"},
-    {"NOCOMPRESSDELETES", kWriters, nothing, kSeeTrandata},
-    {"NOCOMPRESSUPDATES", kWriters, nothing, kSeeTrandata},
-    {"NOPASSTHRU", Role::pump, nothing, "a pump never decodes rows"},
-    {"NUMFILES", kGroups, skip_arguments, kSelfSizing},
-    {"PASSTHRU", Role::pump, nothing, kIsDefault},
-    {"REPORT", kGroups, skip_arguments, kSeeStats},
-    {"REPORTCOUNT", kGroups, skip_arguments, kSeeStats},
-    {"REPORTROLLOVER", kGroups, skip_arguments, "each start begins a new report"},
-    {"SOURCECATALOG", kGroups, skip_arguments, "a trail holds one database"},
-    {"SOURCEDEFS", kGroups, skip_arguments, kSelfDescribing},
-    {"STARTUPVALIDATIONDELAY", Role::manager, skip_arguments, "START waits for the outcome"},
-    {"STATOPTIONS", kGroups, skip_arguments, kSeeStats},
-    {"THREADOPTIONS", Role::extract, skip_arguments, kSelfSizing},
-    {"UPDATERECORDFORMAT", kWriters, skip_arguments, "one record holds both images"},
-    {"WARNLONGTRANS", Role::extract, skip_arguments, "open transactions stay in the source"},
+    {"APPLYNOOPUPDATES", Role::replicat, nothing, "", "", kIsDefault},
+    {"ASSUMETARGETDEFS", Role::replicat, nothing, "", "", kSelfDescribing},
+    {"BR", Role::extract, skip_arguments, "", "", kSelfSizing},
+    {"BULKLOAD", Role::replicat, skip_arguments, "", "", kIsDefault},
+    {"CACHEMGR", kGroups, skip_arguments, "", "", kSelfSizing},
+    {"CHECKPOINTSECS", kGroups, skip_arguments, "", "", "every commit is a checkpoint"},
+    {"CHECKPOINTTABLE", Role::globals, skip_arguments, "", "", kOwnObjects},
+    {"DISCARDFILE", kGroups, skip_arguments, "", "", kNoDiscards},
+    {"DISCARDROLLOVER", kGroups, skip_arguments, "", "", kNoDiscards},
+    {"DOWNREPORTHOURS", Role::manager, skip_arguments, "", "", kSeeInfo},
+    {"DOWNREPORTMINUTES", Role::manager, skip_arguments, "", "", kSeeInfo},
+    {"DYNAMICPORTLIST", Role::manager, skip_arguments, "", "", "all traffic uses PORT"},
+    {"DYNAMICRESOLUTION", kGroups, nothing, "", "", kIsDefault},
+    {"EOFDELAY", kGroups, skip_arguments, "", "", kNoPolling},
+    {"EOFDELAYCSECS", kGroups, skip_arguments, "", "", kNoPolling},
+    {"FLUSHCSECS", kWriters, skip_arguments, "", "", kNoPolling},
+    {"FLUSHSECS", kWriters, skip_arguments, "", "", kNoPolling},
+
+    {"GGSCHEMA", Role::globals, skip_arguments, "", "", kOwnObjects},
+    {"INITIALLOADOPTIONS", Role::extract, skip_arguments, "", "",
+     "a load always reads one snapshot"},
+    {"LAGCRITICALHOURS", Role::manager, skip_arguments, "", "", kSeeInfo},
+    {"LAGCRITICALMINUTES", Role::manager, skip_arguments, "", "", kSeeInfo},
+    {"LAGCRITICALSECONDS", Role::manager, skip_arguments, "", "", kSeeInfo},
+    {"LAGINFOHOURS", Role::manager, skip_arguments, "", "", kSeeInfo},
+    {"LAGINFOMINUTES", Role::manager, skip_arguments, "", "", kSeeInfo},
+    {"LAGINFOSECONDS", Role::manager, skip_arguments, "", "", kSeeInfo},
+    {"LAGREPORTHOURS", Role::manager, skip_arguments, "", "", kSeeInfo},
+    {"LAGREPORTMINUTES", Role::manager, skip_arguments, "", "", kSeeInfo},
+
+    {"MAXTRANSOPS", Role::replicat, skip_arguments, "", "", "a transaction is never split"},
+
+    {"NOPASSTHRU", Role::pump, nothing, "", "", "a pump never decodes rows"},
+    {"NUMFILES", kGroups, skip_arguments, "", "", kSelfSizing},
+    {"PASSTHRU", Role::pump, nothing, "", "", kIsDefault},
+    {"REPORT", kGroups, skip_arguments, "", "", kSeeStats},
+    {"REPORTCOUNT", kGroups, skip_arguments, "", "", kSeeStats},
+    {"REPORTROLLOVER", kGroups, skip_arguments, "", "", "each start begins a new report"},
+    {"SOURCECATALOG", kGroups, skip_arguments, "", "", "a trail holds one database"},
+    {"SOURCEDEFS", kGroups, skip_arguments, "", "", kSelfDescribing},
+    {"STARTUPVALIDATIONDELAY", Role::manager, skip_arguments, "", "",
+     "START waits for the outcome"},
+    {"STATOPTIONS", kGroups, skip_arguments, "", "", kSeeStats},
+    {"THREADOPTIONS", Role::extract, skip_arguments, "", "", kSelfSizing},
+    {"UPDATERECORDFORMAT", kWriters, skip_arguments, "", "", "one record holds both images"},
+    {"WARNLONGTRANS", Role::extract, skip_arguments, "", "",
+     "open transactions stay in the source"},
 });
 
 constexpr auto kRefused =
@@ -285,7 +275,14 @@ constexpr auto kRefused =
 
 }  // namespace
 
-std::span<const Parameter> parameters() { return kParameters; }
+std::span<const Parameter> parameters() {
+  static const std::vector<Parameter> kAll = [] {
+    std::vector<Parameter> all{table_parameters().begin(), table_parameters().end()};
+    all.insert(all.end(), kParameters.begin(), kParameters.end());
+    return all;
+  }();
+  return kAll;
+}
 
 std::span<const std::string_view> refused_parameters() { return kRefused; }
 

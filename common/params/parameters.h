@@ -18,11 +18,17 @@ constexpr Role operator|(Role a, Role b) {
 }
 constexpr bool includes(Role set, Role role) { return (set | role) == set; }
 
+inline constexpr Role kWriters = Role::extract | Role::pump;
+inline constexpr Role kGroups = kWriters | Role::replicat;
+
 struct Parameter {
   std::string_view name;
   Role used_by;
   // Reads what follows the keyword.
   void (*read)(Cursor&, Settings&);
+  // For the reference page. Parameters with no help share the entry of the one before them.
+  std::string_view syntax{};
+  std::string_view help{};
   // If set, the keyword is accepted with this notice of why it changes nothing.
   std::string_view no_effect{};
 };
@@ -30,6 +36,7 @@ struct Parameter {
 std::span<const Parameter> parameters();
 
 // Keywords of other products that would change data, filtering or security if they were ignored.
+// One that is also among parameters() is refused only in the files of the other roles.
 std::span<const std::string_view> refused_parameters();
 
 }  // namespace trailspan::params

@@ -60,8 +60,8 @@ struct Settings {
   std::optional<GroupName> group{};
   Login login{};
   mapping::Rules tables{};
-  bool truncates = true;  // a switch: each TABLE or MAP takes the value that it has there
-  bool is_task = false;   // SOURCEISTABLE or SPECIALRUN
+  mapping::Rule switches{};  // what the next TABLE or MAP starts from
+  bool is_task = false;      // SOURCEISTABLE or SPECIALRUN
   std::map<std::string, std::string> environment{};
 
   // Extract and pump
@@ -71,7 +71,7 @@ struct Settings {
   // Replicat
   std::uint64_t operations_per_commit = 25'000;
   bool set_based = true;
-  bool handles_collisions = false;  // a switch, like `truncates`
+
   bool filters_by_instantiation = false;
   bool ends_by_itself = false;
   std::optional<trail::Name> input{};  // of a task

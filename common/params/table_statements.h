@@ -1,13 +1,10 @@
-// TABLE, MAP and their excludes. Each function reads what follows its keyword.
+// TABLE, MAP, their excludes, and the switches that hold for the statements after them.
 #pragma once
 
-#include "common/params/cursor.h"
-#include "common/params/settings.h"
+#include "common/params/parameters.h"
 
 namespace trailspan::params {
 
-void read_table(Cursor& in, Settings& settings);
-void read_map(Cursor& in, Settings& settings);
-void read_exclude(Cursor& in, Settings& settings);
+std::span<const Parameter> table_parameters();
 
 }  // namespace trailspan::params

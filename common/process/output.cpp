@@ -96,7 +96,7 @@ Statistics::Line Output::line_for(const Table& table) {
 }
 
 Statistics::Line Output::line_for(const TableName& table) {
-  return worker_.monitor.statistics().line(fmt::format("Extracting from {0} to {0}", table.text()));
+  return worker_.monitor.statistics().line(table, table, false);
 }
 
 }  // namespace trailspan::process

@@ -6,7 +6,10 @@
 
 namespace trailspan::process {
 
-Statistics::Line Statistics::line(const std::string& heading) {
+Statistics::Line Statistics::line(const TableName& source, const TableName& target,
+                                  bool is_applied) {
+  const std::string heading = fmt::format(
+      "{} from {} to {}", is_applied ? "Replicating" : "Extracting", source.text(), target.text());
   const std::scoped_lock lock{mutex_};
   const Line line = lines_.try_emplace(heading, Line{lines_.size()}).first->second;
   pending_.resize(lines_.size());

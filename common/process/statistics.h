@@ -19,8 +19,7 @@ class Statistics {
  public:
   enum class Line : std::size_t {};
 
-  // `heading` is such as "Replicating from a.t to b.t".
-  Line line(const std::string& heading);
+  Line line(const TableName& source, const TableName& target, bool is_applied = true);
   void count(Line line, Operation operation, std::uint64_t rows = 1) {
     add(line, static_cast<std::size_t>(operation), rows);
   }

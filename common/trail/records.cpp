@@ -24,7 +24,7 @@ constexpr unsigned kWithheld = 4;
 constexpr unsigned kPadded = 8;
 
 // A record is its kind, a number and a count of blobs. A reader ignores blobs past the ones that
-// it knows, which leaves room for notes such as tokens.
+// it knows.
 void put(ByteWriter out, RecordKind kind, std::uint64_t number,
          std::initializer_list<std::string_view> fields) {
   out.fixed(kind).varint(number).varint(fields.size());
@@ -92,8 +92,12 @@ void encode_record(ByteWriter out, const Record& record, TableHandle handle) {
                 {begin.csn, begin.transaction_id, begin.origin, begin.is_net ? "net" : ""});
           },
           [&](const Change& change) {
-            put(out, static_cast<RecordKind>(change.operation), handle,
-                {change.before.bytes, change.after.bytes});
+            const auto kind = static_cast<RecordKind>(change.operation);
+            if (change.tokens.empty()) {
+              put(out, kind, handle, {change.before.bytes, change.after.bytes});
+            } else {
+              put(out, kind, handle, {change.before.bytes, change.after.bytes, change.tokens});
+            }
           },
           [&](const Truncate& truncate) {
             put(out, RecordKind::truncate, 0,
@@ -126,7 +130,8 @@ Record decode_record(ByteReader& in, const std::vector<const Table*>& tables) {
       return Change{.operation = static_cast<Operation>(raw.kind),
                     .table = defined(raw.number, tables, in),
                     .before = {raw.fields[0]},
-                    .after = {raw.fields[1]}};
+                    .after = {raw.fields[1]},
+                    .tokens = raw.fields[2]};
     case RecordKind::begin:
       return Begin{.csn = raw.fields[0],
                    .commit_time = Timestamp{Duration{static_cast<std::int64_t>(raw.number)}},

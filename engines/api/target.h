@@ -44,6 +44,8 @@ struct Route {
   std::vector<std::string> target_columns{};  // one per source column; empty if it is not written
   ColumnList key{};
   KeyKind key_kind = KeyKind::unique;
+  // A row must also still hold the old values of what is overwritten or deleted.
+  bool compares = false;
 
   [[nodiscard]] ColumnList copied_columns() const;
 };
@@ -53,6 +55,7 @@ struct Shape {
   Operation operation = Operation::insert;
   ColumnList written{};
   ColumnList null_keys{};  // the key columns that hold NULL
+  ColumnList compared{};   // beside the key: those that must hold exactly their old values
 
   auto operator<=>(const Shape&) const = default;
 };
