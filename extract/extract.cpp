@@ -1,41 +1,76 @@
 #include "extract/extract.h"
 
+#include <algorithm>
+
+#include "common/base/log.h"
 #include "common/base/stop.h"
 #include "common/home/home.h"
-#include "common/mapping/selector.h"
-#include "common/process/output.h"
+#include "common/process/window.h"
 #include "engines/registry.h"
 #include "extract/initial_load.h"
+#include "extract/journal.h"
+#include "extract/pulse.h"
 #include "extract/snapshot_server.h"
 
 namespace trailspan {
+namespace {
+
+// The parameters may have come to ask for them since the extract was registered.
+void log_old_values(const SourceOptions& options) {
+  const auto wants_them = [](const mapping::Rule& rule) { return rule.old_values.are_wanted(); };
+  if (std::ranges::none_of(options.tables.included, wants_them)) return;
+  engine_for(options.address)
+      .open_setup(options.address)
+      ->log_tables(options.capture, options.tables,
+                   [](const std::string& line) { log::info(log::Event::capture, line); });
+}
+
+}  // namespace
 
 void run_extract(const process::Worker& worker) {
   if (worker.group.is_task) {
     run_initial_load(worker);
     return;
   }
-  const DatabaseAddress database = home::locate_database(worker.settings.login);
-  const auto outlet = process::open_outlet(worker);
-  process::Output output{worker, outlet->store(), trail::ProducerId{worker.group.id},
-                         worker.group.start};
-  const auto source = engine_for(database).open_source(
-      {.address = database,
-       .capture = CaptureName::of(worker.group.name.text(), worker.catalog.home_id()),
-       .tables = worker.settings.tables,
-       .start = output.durable().source()});
-  mapping::Selector selector{worker.settings.tables, output};
-  SnapshotServer snapshots{*source, selector, output.durable().source()};
+  SourceOptions options{
+      .address = home::locate_database(worker.settings.login),
+      .capture = CaptureName::of(worker.group.name.text(), worker.catalog.home_id()),
+      .tables = worker.settings.tables};
+  process::Outputs outputs{worker};
+  open_in_step(worker, outputs);
+  options.start = outputs.durable().source();
+  const auto source = engine_for(options.address).open_source(options);
+  log_old_values(options);
+
+  std::optional<Journal> journal;
+  if (worker.settings.outputs.size() > 1) journal.emplace(worker, outputs);
+  process::Window window{worker};
+  process::WindowedSink windowed{window, journal ? static_cast<RecordSink&>(*journal) : outputs,
+                                 options.start};
+  SnapshotServer snapshots{*source, windowed, options.start};
+  Pulse pulse{worker, *source, snapshots};
+  pulse.tend();
   worker.running();
 
   while (!stop_requested()) {
-    const Source::Flow flow = source->read(snapshots);
+    const Source::Flow flow = source->read(pulse);
     const bool has_answered = snapshots.tend();
-    if (output.has_unsynced_commit()) source->acknowledge(output.sync());
-    const std::vector<UpstreamRequest> requests = outlet->take_requests();
+    if (journal) journal->pass_on();
+    if (outputs.has_unsynced_commit()) {
+      outputs.sync();
+      // The source has passed on more than the trails hold.
+      if (windowed.is_closed()) return;
+      source->acknowledge(outputs.durable());
+      windowed.synced();
+    }
+    const std::vector<UpstreamRequest> requests = outputs.take_requests();
     for (const UpstreamRequest& request : requests) snapshots.serve(request);
-    if (flow == Source::Flow::more || has_answered || !requests.empty()) continue;
-    worker.idle({source->descriptor(), outlet->descriptor(), snapshots.descriptor()});
+    pulse.tend();
+    if (window.needs_proof_of_end()) source->mark(Marker{});
+    if (flow == Source::Flow::more || has_answered || !requests.empty() ||
+        outputs.has_unsynced_commit())
+      continue;
+    worker.idle(outputs.descriptors({source->descriptor(), snapshots.descriptor()}));
   }
 }
 

@@ -5,8 +5,7 @@
 #include "common/base/log.h"
 #include "common/base/stop.h"
 #include "common/home/home.h"
-#include "common/mapping/selector.h"
-#include "common/process/output.h"
+#include "common/process/outputs.h"
 #include "engines/registry.h"
 #include "extract/answer_writer.h"
 
@@ -30,10 +29,9 @@ void run_initial_load(const process::Worker& worker) {
         {.failed = fmt::format("{} has no table that a TABLE statement names", database.text()),
          .remedy = "Correct the parameter file."}};
   }
-  const auto outlet = process::open_outlet(worker);
-  process::Output output{worker, outlet->store(), kAnyLoad, sending};
-  mapping::Selector selector{worker.settings.tables, output};
-  AnswerWriter answers{selector};
+  process::Outputs output{worker};
+  output.open(kAnyLoad, sending);
+  AnswerWriter answers{output};
   answers.announce(reader, kUnasked);
   answers.commit(sending);
   for (const ListedTable& each : reader.tables())
@@ -51,7 +49,7 @@ void run_initial_load(const process::Worker& worker) {
     if (output.has_unsynced_commit()) output.sync();
     if (last == Answer::Kind::lost)
       throw Error{Recovery::retry, {.failed = "the snapshot was lost, so the load starts again"}};
-    outlet->take_requests();
+    output.take_requests();
     // The reader's last step raises nothing.
     if (!last) wait_readable(ready.descriptor(), 10ms);
   }

@@ -11,7 +11,9 @@ std::unique_ptr<SourceSetup> logged_in_source(const Command& command) {
 }
 
 Capture::Capture(const Command& command, const GroupName& extract)
-    : command_{command}, name_{CaptureName::of(extract.text(), command.catalog.home_id())} {
+    : command_{command},
+      extract_{extract},
+      name_{CaptureName::of(extract.text(), command.catalog.home_id())} {
   const bool logged_in = !command.login.database.url.empty();
   if (logged_in || !std::filesystem::exists(home::parameter_file(extract.text()))) {
     source_ = logged_in_source(command);
@@ -29,6 +31,14 @@ Capture::Capture(const Command& command, const GroupName& extract)
 
 void Capture::register_on_source() {
   source_->register_capture(name_, tables_, command_.printer());
+  const std::optional<LogStart> start = earliest();
+  command_.catalog.save(home::Registration{extract_, wall_clock(), start ? start->csn : ""});
+}
+
+bool Capture::unregister() {
+  const bool was_registered = source_->unregister_capture(name_);
+  command_.catalog.remove_registration(extract_);
+  return was_registered;
 }
 
 }  // namespace trailspan::manager

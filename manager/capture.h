@@ -16,11 +16,16 @@ class Capture {
 
   void register_on_source();
   // False if it was not registered.
-  bool unregister() { return source_->unregister_capture(name_); }
-  SourcePosition position_now() { return source_->position_now(name_); }
+  bool unregister();
+  SourcePosition position_now(std::string_view last_csn) {
+    return source_->position_now(name_, last_csn);
+  }
+  std::optional<LogStart> earliest() { return source_->earliest(name_); }
+  Retention retention() { return source_->retention(name_); }
 
  private:
   const Command& command_;
+  GroupName extract_;
   CaptureName name_;
   mapping::Rules tables_;
   std::unique_ptr<SourceSetup> source_;

@@ -16,7 +16,8 @@ namespace trailspan::manager {
 struct Daemon {
   std::function<std::uint16_t()> port;
   Receiver& receiver;
-  std::function<void()> leave;  // ends the manager, and leaves the groups running
+  std::function<void()> leave;   // ends the manager, and leaves the groups running
+  std::function<void()> reload;  // returns once it has reread its parameters
 };
 
 struct Command {
@@ -26,6 +27,7 @@ struct Command {
   Supervisor& supervisor;
   const Daemon* daemon;
   net::Channel& client;
+  bool wants_json = false;
   bool leave_afterwards = false;
 
   void print(const std::string& line) const;
@@ -39,6 +41,14 @@ struct Command {
 
   // Throws if a pattern with no wildcard names no group.
   [[nodiscard]] std::vector<GroupView> find_groups(const GroupPattern& pattern) const;
+  // A failure for one is reported, and the others get their turn.
+  void for_each_group(const GroupPattern& pattern,
+                      const std::function<void(const GroupView&)>& act) const;
+  // With their very latest checkpoints.
+  [[nodiscard]] std::vector<GroupView> fresh_views(const GroupPattern& pattern) const;
+  [[nodiscard]] Group fresh_group(const GroupName& name) const;
+  // Throws if it is running, and calls off a restart.
+  [[nodiscard]] Group stopped_group(const GroupView& view) const;
   [[nodiscard]] const Daemon& running_manager() const;
   // Throws if there has been no DBLOGIN.
   [[nodiscard]] const DatabaseAddress& logged_in_database() const;

@@ -4,10 +4,12 @@
 #include <algorithm>
 #include <csignal>
 
+#include "common/home/home.h"
 #include "common/params/clauses.h"
 #include "common/process/monitor.h"
 #include "common/protocol/outlet.h"
 #include "manager/handlers.h"
+#include "manager/positioning.h"
 #include "manager/waiting.h"
 
 namespace trailspan::manager {
@@ -27,7 +29,7 @@ void await_start(const Command& command, const GroupName& name) {
       return;
     }
     if (state == State::stopped) {
-      if (group.is_task) command.print(fmt::format("{} has finished.", group.title()));
+      command.print(fmt::format("{} has finished.", group.title()));
       return;
     }
     if (state == State::abended) {
@@ -46,18 +48,36 @@ void await_start(const Command& command, const GroupName& name) {
 
 void start_groups(Command& command) {
   const GroupPattern pattern = params::read_group_pattern(command.in);
-  const bool accept_gap = command.in.accept("ACCEPTGAP");
-  command.in.refuse({"AFTERCSN", "ATCSN", "SKIPTRANSACTION"});
-  command.in.expect_end();
+  params::Cursor& in = command.in;
+  std::vector<std::string> options;
+  std::optional<trail::Bound> bound;
+  bool skips = false;
+  in.options({{"ACCEPTGAP", [&] { options.emplace_back("--accept-gap"); }},
+              {"ATCSN", [&] { bound = {in.csn(), true}; }},
+              {"AFTERCSN", [&] { bound = {in.csn(), false}; }},
+              {"SKIPTRANSACTION", [&] { skips = true; }},
+              // A transaction is known by its place in the trail, so none is taken for a repeat.
+              {"NOFILTERDUPTRANSACTIONS"}});
+  in.expect_end();
   std::ignore = command.running_manager();
-
   const std::vector<GroupView> views = command.find_groups(pattern);
   if (views.empty()) command.print("No group matches.");
+  if (bound || skips) {
+    if (has_wildcard(pattern.name) || (skips && views.front().group.kind != GroupKind::replicat))
+      throw Error{
+          {.failed = skips ? "SKIPTRANSACTION is for one replicat" : "a CSN is for one group",
+           .remedy = "Name it in full."}};
+    Group group = command.stopped_group(views.front());
+    if (bound) skip_to(command, group, *bound);
+    command.catalog.save(group);
+    if (skips) options.emplace_back("--skip-transaction");
+  }
   std::vector<GroupName> starting;
   for (const GroupView& view : views) {
-    std::vector<std::string> options;
-    if (accept_gap && view.group.kind == GroupKind::replicat) options.emplace_back("--accept-gap");
-    if (command.supervisor.start(view.group, options) || view.state == State::starting) {
+    if (command.supervisor.start(view.group, view.group.kind == GroupKind::replicat
+                                                 ? options
+                                                 : std::vector<std::string>{}) ||
+        view.state == State::starting) {
       starting.push_back(view.group.name);
     } else {
       command.print(fmt::format("{} is already running.", view.group.title()));
@@ -84,7 +104,10 @@ void kill_groups(Command& command) {
 }
 
 void stop_groups(Command& command) {
-  const GroupPattern pattern = params::read_group_pattern(command.in);
+  stop_matching(command, params::read_group_pattern(command.in));
+}
+
+void stop_matching(Command& command, const GroupPattern& pattern) {
   command.in.accept("!");  // a stop never waits for a transaction to end, so there is none to force
   command.in.expect_end();
   const std::vector<GroupView> views = command.find_groups(pattern);
@@ -116,6 +139,14 @@ void stop_manager(Command& command) {
   command.in.accept("!");
   command.in.expect_end();
   command.leave_afterwards = command.daemon != nullptr;
+}
+
+void refresh_manager(Command& command) {
+  command.in.expect_end();
+  const Daemon& daemon = command.running_manager();
+  std::ignore = home::load_parameters(home::kManager, params::Role::manager);
+  daemon.reload();
+  command.print("The manager has reread its parameters.");
 }
 
 // Has the source commit a marker, which then comes down the trail behind all earlier transactions.

@@ -7,6 +7,7 @@
 #include "common/home/credentials.h"
 #include "common/params/clauses.h"
 #include "manager/handlers.h"
+#include "manager/listing.h"
 
 namespace trailspan::manager {
 namespace {
@@ -69,13 +70,23 @@ void info_credential_store(Command& command) {
     throw Error{
         {.failed = "this home has no credential store", .remedy = "Run ADD CREDENTIALSTORE."}};
   std::string shown;
+  Listing listing{command, "credentials"};
   for (const home::Credential& each : home::Credentials{}.list()) {
     if (!domain.empty() && !equal_ignoring_case(domain, each.alias.domain)) continue;
     if (std::exchange(shown, each.alias.domain) != each.alias.domain)
-      command.print("Domain: " + shown);
-    command.print("  Alias: " + each.alias.name);
-    command.print("  Userid: " + each.user);
+      listing.add_text("Domain: " + shown);
+    listing.add({"  Alias: " + each.alias.name, "  Userid: " + each.user},
+                {{"domain", shown}, {"alias", each.alias.name}, {"user", each.user}});
   }
+  listing.finish();
+}
+
+void encrypt_password(Command& command) {
+  const std::string password = command.in.secret("a password");
+  params::read_password_cipher(command.in);
+  command.in.expect_end();
+  command.print("Encrypted password:  " + home::encrypt_password(password));
+  command.print("Algorithm used:  AES256");
 }
 
 void delete_credential_store(Command& command) {

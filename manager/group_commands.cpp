@@ -1,12 +1,15 @@
-// Commands that add and delete groups and their trails.
+// Commands that add, alter and delete groups.
 #include <fmt/core.h>
 
 #include "common/home/home.h"
 #include "common/params/clauses.h"
-#include "common/trail/head.h"
+#include "common/process/outputs.h"
+#include "common/trail/local_store.h"
 #include "engines/registry.h"
 #include "manager/capture.h"
 #include "manager/handlers.h"
+#include "manager/positioning.h"
+#include "common/params/parser.h"
 
 namespace trailspan::manager {
 namespace {
@@ -28,42 +31,6 @@ params::Option without_effect(Command& command, std::string_view name, std::stri
           }};
 }
 
-params::Option begin_now(params::Cursor& in, bool& given) {
-  return {"BEGIN", [&] {
-            in.expect("NOW");
-            given = true;
-          }};
-}
-
-void start_at_end_of_input(Group& group) {
-  if (const auto head = trail::read_head(disk(), group.input)) group.start = {head->end.to_bytes()};
-}
-
-void add_trail(Command& command, bool remote) {
-  params::Cursor& in = command.in;
-  home::TrailLink link{.trail = {.name = in.trail_name(), .remote = remote}};
-  in.options(
-      {{"EXTRACT", [&] { link.writer = params::read_group_name(in); }},
-       {"MEGABYTES", [&] { link.trail.megabytes = in.number("a size", params::kMegabytes); }}});
-  if (link.writer.text().empty()) throw in.unexpected("EXTRACT and its name");
-  in.expect_end();
-
-  const Group writer =
-      command.find_groups({.replicats = false, .name = link.writer.text()}).front().group;
-  for (const auto& [owner, trail] : command.catalog.links()) {
-    const bool same_trail = trail.name.canonical() == link.trail.name.canonical();
-    // Until it has written something, a group may still be given another trail.
-    if (owner == writer.name ? !same_trail && writer.status.checkpoint.written
-                             : same_trail && !remote && !trail.remote) {
-      throw Error{
-          {.failed = fmt::format("EXTRACT {} already writes {}", owner.text(), trail.name.text()),
-           .remedy = "Each group writes one trail of its own."}};
-    }
-  }
-  command.catalog.link(link);
-  command.print(remote ? "RMTTRAIL added." : "EXTTRAIL added.");
-}
-
 void forget_checkpoint(const Group& replicat, const trail::Position& read) {
   const auto settings = home::load_parameters(replicat.name.text(), params::Role::replicat);
   const DatabaseAddress database = home::locate_database(settings.login);
@@ -83,8 +50,8 @@ void clean_database(const Command& command, const Group& group) {
   try {
     if (is_extract) {
       Capture{command, group.name}.unregister();
-    } else if (const auto& read = group.status.checkpoint.read;
-               read && group.kind != GroupKind::pump) {
+    } else if (const auto read = group.read_position();
+               read && group.kind != GroupKind::pump && group.status.started != Timestamp{}) {
       forget_checkpoint(group, *read);
     }
   } catch (const Error& error) {
@@ -98,72 +65,133 @@ void clean_database(const Command& command, const Group& group) {
   }
 }
 
+// Unless it is told just where to start, a group that is added again resumes where the last one of
+// its name had got to.
+void add_group(const Command& command, Group& group, const Placement& placement) {
+  place(command, group, placement);
+  group.is_moved = group.kind != GroupKind::extract && placement.is_exact();
+  command.catalog.add(group);
+  command.print(fmt::format("{} added.", type_word(group.kind)));
+}
+
+struct Alteration {
+  Placement placement{};
+  std::optional<trail::Name> input{};
+  bool rolls_over = false;
+};
+
+void move(const Command& command, Group& group, const Alteration& alteration) {
+  const Group before = group;
+  if (alteration.input) {
+    group.input = *alteration.input;
+    group.start = {};
+    group.status.checkpoint.read.reset();
+  }
+  place(command, group, alteration.placement);
+  group.is_moved = group.is_moved || group.kind != GroupKind::extract;
+  if (group.input.text() != before.input.text()) clean_database(command, before);
+  command.catalog.save(group);
+
+  const auto from = before.status.checkpoint.read;
+  const auto to = group.read_position();
+  if (from && to && from->trail == to->trail && to->location < from->location) {
+    command.print("WARNING: the transactions from there on are passed a second time.");
+  } else if (!before.status.checkpoint.csn.empty() && !alteration.input && (from != to || !from)) {
+    command.print(
+        "WARNING: any transactions up to there are left out. VERIFY and LOAD can make up for "
+        "them.");
+  }
+}
+
+void alter(const Command& command, Group group, const Alteration& alteration) {
+  const bool is_replicat = group.kind == GroupKind::replicat;
+  if (group.is_task || (is_replicat ? alteration.rolls_over : alteration.input.has_value())) {
+    throw Error{{.failed = fmt::format("{} cannot be altered in that way", group.title()),
+                 .remedy = "ETROLLOVER is for a trail's writer, and EXTTRAIL for a replicat. A "
+                           "task has neither."}};
+  }
+  if (alteration.placement.is_given() || alteration.input) move(command, group, alteration);
+  if (alteration.rolls_over) {
+    process::roll_trails_over(group,
+                              home::load_parameters(group.name.text(), params::role_of(group.kind)),
+                              command.catalog);
+    command.print("Rollover performed. Readers follow into the new file by themselves.");
+  }
+  command.print(fmt::format("{} altered.", type_word(group.kind)));
+}
+
 }  // namespace
 
 void add_extract(Command& command) {
   params::Cursor& in = command.in;
   Group group = read_new_group(command, GroupKind::extract);
-  bool from_now = false;
-  in.options({{"TRANLOG"},
-              {"EXTTRAILSOURCE",
-               [&] {
-                 group.kind = GroupKind::pump;
-                 group.input = in.trail_name();
-               }},
-              {"SOURCEISTABLE", [&] { group.is_task = true; }},
-              begin_now(in, from_now),
-              without_effect(command, "INTEGRATED"),
-              without_effect(command, "THREADS", "a number")});
-  in.refuse({"EXTFILESOURCE", "EXTRBA", "EXTSEQNO", "SCN"});
+  Placement placement;
+  do {
+    in.options({{"TRANLOG"},
+                {"EXTTRAILSOURCE",
+                 [&] {
+                   group.kind = GroupKind::pump;
+                   group.input = in.trail_name();
+                 }},
+                {"SOURCEISTABLE", [&] { group.is_task = true; }},
+                without_effect(command, "DESC", "a description"),
+                without_effect(command, "INTEGRATED"),
+                without_effect(command, "THREADS", "a number")});
+  } while (placement.accept(in));
+  in.refuse({"EXTFILESOURCE", "PARAMS", "REPORT"});
   if (group.is_task) group.kind = GroupKind::extract;
   in.expect_end();
-
-  if (group.kind == GroupKind::extract && !group.is_task) {
-    Capture capture{command, group.name};
-    capture.register_on_source();
-    group.start = capture.position_now();
-  } else {
-    if (from_now) start_at_end_of_input(group);
-    // Scripts register pumps and loads too, and a slot that nothing reads would keep the log for
-    // ever.
-    if (!command.login.database.url.empty()) Capture{command, group.name}.unregister();
-  }
-  command.catalog.add(group);
-  command.print("EXTRACT added.");
+  add_group(command, group, placement);
+  // Scripts register pumps and loads too, and a slot that nothing reads would keep the log for
+  // ever.
+  if ((group.kind == GroupKind::pump || group.is_task) && !command.login.database.url.empty())
+    Capture{command, group.name}.unregister();
 }
 
 void add_replicat(Command& command) {
   params::Cursor& in = command.in;
   Group group = read_new_group(command, GroupKind::replicat);
-  bool from_now = false;
-  in.options({{"EXTTRAIL", [&] { group.input = in.trail_name(); }},
-              {"EXTFILE",
-               [&] {
-                 group.input = in.trail_name();
-                 group.is_task = true;
-               }},
-              {"SPECIALRUN", [&] { group.is_task = true; }},
-              begin_now(in, from_now),
-              without_effect(command, "CHECKPOINTTABLE", "a table"),
-              without_effect(command, "NODBCHECKPOINT"),
-              without_effect(command, "INTEGRATED"),
-              without_effect(command, "PARALLEL")});
-  in.refuse({"EXTRBA", "EXTSEQNO"});
+  Placement placement;
+  do {
+    in.options({{"EXTTRAIL", [&] { group.input = in.trail_name(); }},
+                {"EXTFILE",
+                 [&] {
+                   group.input = in.trail_name();
+                   group.is_task = true;
+                 }},
+                {"SPECIALRUN", [&] { group.is_task = true; }},
+                without_effect(command, "CHECKPOINTTABLE", "a table"),
+                without_effect(command, "NODBCHECKPOINT"),
+                without_effect(command, "DESC", "a description"),
+                without_effect(command, "INTEGRATED"),
+                without_effect(command, "PARALLEL")});
+  } while (placement.accept(in));
+  in.refuse({"PARAMS", "REPORT"});
   if (group.is_task && group.input.text().empty()) group.input = params::task_trail(group.name);
   if (group.input.text().empty()) throw in.unexpected("EXTTRAIL and the trail to read");
   in.expect_end();
-  if (from_now && !group.is_task) start_at_end_of_input(group);
-  command.catalog.add(group);
-  command.print("REPLICAT added.");
+  add_group(command, group, placement);
 }
 
-void add_local_trail(Command& command) { add_trail(command, false); }
-void add_remote_trail(Command& command) { add_trail(command, true); }
-
-void add_checkpoint_table(Command& command) {
-  if (!command.in.at_end()) command.in.text("a table");
-  command.in.expect_end();
-  command.print("Nothing to add: a replicat creates its checkpoint table when it first starts.");
+void alter_groups(Command& command) {
+  params::Cursor& in = command.in;
+  const GroupPattern pattern = params::read_group_pattern(in);
+  Alteration alteration;
+  if (in.at_end()) throw in.unexpected("what to change");
+  do {
+    in.options({{"ETROLLOVER", [&] { alteration.rolls_over = true; }},
+                {"EXTTRAIL", [&] { alteration.input = in.trail_name(); }},
+                {"TRANLOG"},
+                without_effect(command, "DESC", "a description"),
+                without_effect(command, "INTEGRATED"),
+                without_effect(command, "THREAD", "a number"),
+                without_effect(command, "THREADS", "a number")});
+  } while (alteration.placement.accept(in));
+  in.refuse({"EXTTRAILSOURCE", "PARAMS", "REPORT"});
+  in.expect_end();
+  command.for_each_group(pattern, [&](const GroupView& view) {
+    alter(command, command.stopped_group(view), alteration);
+  });
 }
 
 void delete_groups(Command& command) {
@@ -174,17 +202,22 @@ void delete_groups(Command& command) {
     throw Error{{.failed = "this would delete every group that matches",
                  .remedy = "End the command with ! if that is what you want."}};
   }
-  for (const GroupView& view : command.find_groups(pattern)) {
-    const Group& group = view.group;
-    if (view.process_id || command.supervisor.stop(group.name)) {
-      command.report_failure(Error{
-          {.failed = fmt::format("{} is running", group.title()), .remedy = "Stop it first."}});
-      continue;
-    }
+  command.for_each_group(pattern, [&](const GroupView& view) {
+    const Group group = command.stopped_group(view);
     clean_database(command, group);
+    trail::remove_trail(disk(), home::journal(group.name.text()));
     command.catalog.remove(group.name);
     command.print(fmt::format("Deleted {}.", group.title()));
-  }
+  });
+}
+
+void clean_up_groups(Command& command) {
+  const GroupPattern pattern = params::read_group_pattern(command.in);
+  command.in.options({{"SAVE", [&] { command.in.number("a count", params::kCounts); }}});
+  command.in.expect_end();
+  command.for_each_group(pattern, [&](const GroupView& view) {
+    command.print(fmt::format("{} keeps no history to clean up.", view.group.title()));
+  });
 }
 
 }  // namespace trailspan::manager

@@ -1,4 +1,4 @@
-// The handlers that the table in commands.cpp lists.
+// The handlers that command_table.cpp lists.
 #pragma once
 
 #include "manager/command.h"
@@ -11,22 +11,59 @@ void add_trandata(Command& command);
 void add_schema_trandata(Command& command);
 void delete_trandata(Command& command);
 void delete_schema_trandata(Command& command);
+void info_trandata(Command& command);
+void info_schema_trandata(Command& command);
 void register_extract(Command& command);
 void unregister_extract(Command& command);
 
 // group_commands.cpp
 void add_extract(Command& command);
 void add_replicat(Command& command);
-void add_local_trail(Command& command);
-void add_remote_trail(Command& command);
-void add_checkpoint_table(Command& command);
+void alter_groups(Command& command);
 void delete_groups(Command& command);
+void clean_up_groups(Command& command);
+
+// trail_commands.cpp. The command's second word says whether the trail is remote.
+void add_trail(Command& command);
+void alter_trail(Command& command);
+void delete_trail(Command& command);
+void info_trails(Command& command);
+
+// target_commands.cpp
+void add_checkpoint_table(Command& command);
+void info_checkpoint_table(Command& command);
+void delete_checkpoint_table(Command& command);
+
+// heartbeat_commands.cpp
+void set_heartbeat(Command& command);
+void delete_heartbeat(Command& command);
+void info_heartbeat(Command& command);
+
+// key_commands.cpp
+void create_wallet(Command& command);
+void open_wallet(Command& command);
+void add_master_key(Command& command);
+void renew_master_key(Command& command);
+void info_master_key(Command& command);
+
+// send_commands.cpp
+void lag(Command& command);
+void send_to_groups(Command& command);
+void send_to_manager(Command& command);
+
+// stats.cpp
+void statistics(Command& command);
+
+// undo_command.cpp
+void undo_changes(Command& command);
 
 // control_commands.cpp
 void start_groups(Command& command);
 void stop_groups(Command& command);
+void stop_matching(Command& command, const GroupPattern& pattern);
 void kill_groups(Command& command);
 void stop_manager(Command& command);
+void refresh_manager(Command& command);
 void wait_for_replicat(Command& command);
 
 // load_commands.cpp
@@ -40,16 +77,19 @@ void add_credential_store(Command& command);
 void alter_credential_store(Command& command);
 void info_credential_store(Command& command);
 void delete_credential_store(Command& command);
+void encrypt_password(Command& command);
 
 // info_commands.cpp
 void info_all(Command& command);
 void info_manager(Command& command);
 void info_groups(Command& command);
-void statistics(Command& command);
+void status_of_groups(Command& command);
+void versions(Command& command);
+
+// view_commands.cpp
 void view_report(Command& command);
 void view_parameters(Command& command);
 void view_event_log(Command& command);
-void status_of_groups(Command& command);
 
 // peer_commands.cpp
 void add_peer(Command& command);

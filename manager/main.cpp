@@ -1,18 +1,15 @@
-#include <unistd.h>
 
 #include "common/base/log.h"
 #include "common/home/home.h"
+#include "common/process/child.h"
 #include "manager/commands.h"
 #include "manager/manager.h"
 
 namespace trailspan::manager {
 namespace {
 
-// In both of its modes for ggsci, the manager's standard input is a socket that leads there.
-Descriptor socket_to_ggsci() { return {dup(STDIN_FILENO), "cannot talk to ggsci"}; }
-
 int run_detached() {
-  net::Channel ggsci = net::Channel::local(socket_to_ggsci(), "ggsci", 10s);
+  net::Channel ggsci = process::channel_to_parent("ggsci");
   try {
     run_manager(false, [&] { protocol::send(ggsci, protocol::Kind::done); });
   } catch (const std::exception& failure) {
@@ -27,7 +24,7 @@ int run(const Arguments& arguments) {
   if (!arguments.contains("one-command")) run_manager(true, [] {});
   log::open({.component = "Command Interpreter", .event_log = home::event_log()});
   Supervisor supervisor;
-  serve_command(socket_to_ggsci(), supervisor, nullptr);
+  serve_command(process::channel_to_parent("ggsci"), supervisor, nullptr);
   return 0;
 }
 

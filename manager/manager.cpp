@@ -17,7 +17,9 @@
 #include "common/process/process_lock.h"
 #include "common/process/report.h"
 #include "manager/commands.h"
+#include "manager/group_alerts.h"
 #include "manager/purge.h"
+#include "manager/source_alerts.h"
 
 namespace trailspan::manager {
 namespace {
@@ -57,6 +59,7 @@ class Manager {
   Manager() {
     const params::Settings settings = configure();
     supervisor_.take_charge(settings.autostart);
+    std::thread{[this] { source_alerts_.run(); }}.detach();
     log::info(Event::manager, fmt::format("Manager started (port {}).", port_.load()));
   }
 
@@ -67,6 +70,7 @@ class Manager {
       Supervisor::Wait wait{{}, longest_pause};
       attempt([&] { wait = supervisor_.tend(); });
       attempt([&] { purger_.run([&] { return catalog_.groups(); }); });
+      attempt([&] { group_alerts_.run(supervisor_); });
       wait.descriptors.insert(wait.descriptors.end(),
                               {signals_.get(), leave_.descriptor(), commands_.descriptor(),
                                trails_.value().descriptor()});
@@ -90,6 +94,8 @@ class Manager {
     }
     supervisor_.set_restart_rules(settings.autorestart);
     purger_ = Purger{settings.purge, settings.purge_interval};
+    group_alerts_ = GroupAlerts{settings.group_alerts};
+    receiver_.set_access_rules(settings.access);
     return settings;
   }
 
@@ -98,7 +104,8 @@ class Manager {
     if (auto socket = commands_.accept()) {
       std::thread{[this, connection = std::move(*socket)]() mutable {
         try {
-          serve_command(std::move(connection), supervisor_, &daemon_);
+          serve_command(net::Channel::local(std::move(connection), "ggsci", process::kNoTimeout),
+                        supervisor_, &daemon_);
         } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): ggsci has gone.
         }
       }}.detach();
@@ -119,6 +126,15 @@ class Manager {
       log::info(Event::manager, "Parameters reloaded.");
     });
     sd_notify(0, "READY=1");
+    ++reloads_;
+    reloads_.notify_all();
+  }
+
+  // From another thread.
+  void reload() {
+    const int before = reloads_;
+    kill(getpid(), SIGHUP);
+    reloads_.wait(before);
   }
 
   // Stopping the service stops replication, unlike STOP MANAGER.
@@ -140,16 +156,20 @@ class Manager {
   Supervisor supervisor_;
   Receiver receiver_{catalog_, supervisor_};
   Purger purger_{{}, {}};
+  GroupAlerts group_alerts_;
+  SourceAlerts source_alerts_;
   std::optional<net::Listener> trails_;
   net::Listener commands_{home::control_socket(home::kManager)};
   std::atomic<std::uint16_t> port_ = 0;
   std::atomic<bool> leaving_ = false;
+  std::atomic<int> reloads_ = 0;
   Wakeup leave_;
   Daemon daemon_{[this] { return port_.load(); }, receiver_,
                  [this] {
                    leaving_ = true;
                    leave_.raise();
-                 }};
+                 },
+                 [this] { reload(); }};
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "common/params/clauses.h"
 #include "common/protocol/pairing.h"
 #include "manager/handlers.h"
+#include "manager/listing.h"
 
 namespace trailspan::manager {
 namespace {
@@ -49,11 +50,14 @@ void delete_peer(Command& command) {
 
 void info_peers(Command& command) {
   command.in.expect_end();
-  command.print("Peer                Status      Trails");
+  Listing listing{command, "peers"};
+  listing.add_text("Peer                Status      Trails");
   for (const home::Peer& peer : command.catalog.peers()) {
-    command.print(fmt::format("{:<19} {:<12}{}", peer.name,
-                              peer.fingerprint.empty() ? "INVITED" : "PAIRED", peer.trails));
+    const char* const status = peer.fingerprint.empty() ? "INVITED" : "PAIRED";
+    listing.add({fmt::format("{:<19} {:<12}{}", peer.name, status, peer.trails)},
+                {{"name", peer.name}, {"status", status}, {"trails", peer.trails}});
   }
+  listing.finish();
 }
 
 void pair(Command& command) {

@@ -13,21 +13,12 @@ namespace {
 
 constexpr std::size_t kFewestFilesToWarnOf = 4;
 
-Path folder_of(const Path& pattern) { return (Path{"."} / pattern).parent_path(); }
-
 bool is_younger_than(const Path& file, Duration age) {
   return std::filesystem::file_time_type::clock::now() - std::filesystem::last_write_time(file) <
          age;
 }
 
 }  // namespace
-
-bool covers(const Path& pattern, const trail::Name& trail) {
-  const Path path = trail.canonical();
-  return path.parent_path() ==
-             std::filesystem::weakly_canonical(std::filesystem::absolute(folder_of(pattern))) &&
-         wildcard_match(pattern.filename().string(), path.filename().string());
-}
 
 Purger::Purger(std::vector<params::PurgeRule> rules, Duration default_interval)
     : rules_{std::move(rules)} {
@@ -38,7 +29,7 @@ void Purger::run(const std::function<std::vector<Group>()>& groups) {
   for (std::size_t i = 0; i < rules_.size(); ++i) {
     if (!schedule_[i].due()) continue;
     const std::vector<Group> all = groups();
-    for (const trail::Name& trail : trail::trails_in(disk(), folder_of(rules_[i].pattern))) {
+    for (const trail::Name& trail : trail::trails_in(disk(), trail::folder_of(rules_[i].pattern))) {
       if (!covers(rules_[i].pattern, trail)) continue;
       // Where rules overlap, each one's minimum holds.
       params::PurgeRule strictest;

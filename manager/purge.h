@@ -28,7 +28,4 @@ class Purger {
   std::map<GroupName, std::size_t> warned_at_;
 };
 
-// Whether a path with wildcards in its last part, such as ./dirdat/a*, takes in the trail.
-bool covers(const Path& pattern, const trail::Name& trail);
-
 }  // namespace trailspan::manager

@@ -8,11 +8,12 @@
 #include <thread>
 
 #include "common/base/log.h"
+#include "common/net/sockets.h"
 #include "common/params/clauses.h"
 #include "common/protocol/messages.h"
 #include "common/protocol/pairing.h"
 #include "common/protocol/trail_link.h"
-#include "manager/purge.h"
+#include "manager/access.h"
 
 namespace trailspan::manager {
 namespace {
@@ -52,8 +53,20 @@ void Receiver::take(Descriptor socket) {
     shutdown(oldest.get(), SHUT_RDWR);
   }
   const auto caller = callers_.insert(
-      callers_.end(), {{fcntl(socket.get(), F_DUPFD_CLOEXEC, 0), "cannot take a connection"}});
+      callers_.end(), {{fcntl(socket.get(), F_DUPFD_CLOEXEC, 0), "cannot take a connection"},
+                       net::remote_address(socket)});
   std::thread{&Receiver::serve, this, std::move(socket), caller}.detach();
+}
+
+void Receiver::set_access_rules(std::vector<params::AccessRule> rules) {
+  const std::scoped_lock lock{mutex_};
+  access_rules_ = std::move(rules);
+}
+
+void Receiver::admit(net::Channel& link, Place caller, bool is_task) {
+  const std::scoped_lock lock{mutex_};
+  check_access(access_rules_,
+               {caller->address, is_task, link.peer_fingerprint() == identity_.fingerprint()});
 }
 
 void Receiver::disconnect(const std::string& fingerprint) {
@@ -89,6 +102,7 @@ void Receiver::serve(Descriptor socket, Place caller) {
 void Receiver::converse(net::Channel& link, Place caller) {
   const net::Message greeting = link.receive();
   if (protocol::kind_of(greeting) == protocol::Kind::pair) {
+    admit(link, caller, false);
     home::Catalog catalog;
     const std::string name =
         protocol::accept_pairing(link, protocol::payload_of(greeting), catalog);
@@ -97,6 +111,7 @@ void Receiver::converse(net::Channel& link, Place caller) {
   }
   protocol::expect(protocol::Kind::open_trail, greeting);
   const auto request = protocol::OpenTrail::decode(protocol::payload_of(greeting));
+  admit(link, caller, params::is_task_trail(request.trail));
   const std::string fingerprint = link.peer_fingerprint();
   const std::string writer =
       fmt::format("{} of {} into {}", request.group.text(), authorize(fingerprint, request.trail),

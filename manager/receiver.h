@@ -18,12 +18,15 @@ class Receiver {
 
   // Serves the connection on a thread of its own, which the receiver must outlive.
   void take(Descriptor socket);
+  // For the calls from now on.
+  void set_access_rules(std::vector<params::AccessRule> rules);
   // Cuts the links of the home with this key.
   void disconnect(const std::string& fingerprint);
 
  private:
   struct Caller {
     Descriptor socket;  // a second descriptor, so that another thread can cut the connection
+    std::string address{};
     std::string fingerprint{};  // empty until it is admitted
     std::string writer{};       // its group and trail
   };
@@ -31,12 +34,14 @@ class Receiver {
 
   void serve(Descriptor socket, Place caller);
   void converse(net::Channel& link, Place caller);
+  void admit(net::Channel& link, Place caller, bool is_task);
   std::string authorize(const std::string& fingerprint, const trail::Name& trail);
 
   net::Identity identity_;
   Supervisor& supervisor_;
   std::mutex mutex_;
   std::list<Caller> callers_;  // oldest first
+  std::vector<params::AccessRule> access_rules_;
   Interval refusal_log_{1s};
 };
 

@@ -6,6 +6,7 @@
 #include "engines/registry.h"
 #include "manager/capture.h"
 #include "manager/handlers.h"
+#include "manager/listing.h"
 
 namespace trailspan::manager {
 namespace {
@@ -31,12 +32,28 @@ void delete_logging(Command& command, const mapping::TablePattern& tables) {
   logged_in_source(command)->delete_trandata(tables, command.printer());
 }
 
+void show_logging(Command& command, const mapping::TablePattern& tables) {
+  command.in.expect_end();
+  Listing listing{command, "tables"};
+  for (const auto& [name, image] : logged_in_source(command)->logging(tables)) {
+    const char* const before = image == BeforeImage::key ? "key" : "whole row";
+    listing.add(
+        {image ? fmt::format("Logging of changes is enabled for table {} (before image: {}).",
+                             name.text(), before)
+               : fmt::format("Logging of changes is disabled for table {}.", name.text())},
+        {{"schema", name.schema},
+         {"table", name.name},
+         {"before_image", image ? boost::json::value(before) : nullptr}});
+  }
+  listing.finish("No table matches.");
+}
+
 GroupName read_registration(params::Cursor& in) {
   GroupName name = params::read_group_name(in);
   // Oracle's words for which database is meant. Ours is the one that we connect to.
-  in.options({{"WITH"}, {"DATABASE", [&] {
-                           while (!in.at_end()) in.take();
-                         }}});
+  in.options({{"WITH"}, {"LOGRETENTION"}, {"DATABASE", [&] {
+                                             while (!in.at_end()) in.take();
+                                           }}});
   in.expect_end();
   return name;
 }
@@ -67,6 +84,10 @@ void add_schema_trandata(Command& command) { add_logging(command, read_schema(co
 void delete_trandata(Command& command) { delete_logging(command, command.in.table_pattern()); }
 void delete_schema_trandata(Command& command) { delete_logging(command, read_schema(command.in)); }
 
+void info_trandata(Command& command) { show_logging(command, command.in.table_pattern()); }
+
+void info_schema_trandata(Command& command) { show_logging(command, read_schema(command.in)); }
+
 void register_extract(Command& command) {
   const GroupName name = read_registration(command.in);
   const std::optional<Group> group = command.catalog.find(name);
@@ -74,9 +95,11 @@ void register_extract(Command& command) {
     command.print(fmt::format("{} reads no log, and needs no registration.", group->title()));
     return;
   }
-  Capture{command, name}.register_on_source();
-  command.print(
-      fmt::format("EXTRACT {} is registered. The source keeps its log from now on.", name.text()));
+  Capture capture{command, name};
+  capture.register_on_source();
+  const std::optional<LogStart> start = capture.earliest();
+  command.print(fmt::format("EXTRACT {} is registered. The source keeps its log from {} on.",
+                            name.text(), start ? "CSN " + start->csn : "now"));
 }
 
 void unregister_extract(Command& command) {

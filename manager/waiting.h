@@ -21,6 +21,13 @@ class Backoff {
 };
 
 Error abended(const Group& group);
+Error not_running(const GroupView& view, std::string remedy = "Start it first.");
+
+// Looks until it is true, or that time has passed.
+bool await(const Command& command, Duration timeout, const std::function<bool()>& condition);
+// For a running extract, until it has captured all that its source has committed by now. For any
+// other group, until it has passed the present end of its input.
+bool await_log_end(const Command& command, const Group& group, Duration timeout);
 
 // Looks at a replicat and the groups of this home that feed it. Throws if one will not go on by
 // itself. Returns what else holds them up, or what the replicat is busy with.

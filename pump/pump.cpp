@@ -1,8 +1,10 @@
 #include "pump/pump.h"
 
+#include <algorithm>
+
 #include "common/base/stop.h"
-#include "common/mapping/selector.h"
-#include "common/process/output.h"
+#include "common/process/outputs.h"
+#include "common/process/window.h"
 #include "common/trail/reader.h"
 
 namespace trailspan {
@@ -12,16 +14,29 @@ namespace {
 constexpr Duration kSlice = 50ms;
 constexpr int kRecordsPerClockCheck = 64;
 
+// Where the trail that is furthest behind has got to.
+trail::Position earliest(const std::vector<SourcePosition>& tails, const trail::Position& start) {
+  std::optional<trail::Position> found;
+  for (const SourcePosition& tail : tails) {
+    // Opening refuses a trail that something else has written.
+    if (tail.bytes.starts_with(start.to_bytes().substr(0, sizeof(trail::TrailId))))
+      found = earlier(found, trail::Position::from_bytes(tail.bytes));
+  }
+  return found.value_or(start);
+}
+
 // False once the reader has caught up.
-bool copy_slice(trail::Reader& reader, RecordSink& output) {
+bool copy_slice(trail::Reader& reader, process::Outputs& outputs, process::WindowedSink& sink) {
   const Instant deadline = now() + kSlice;
-  for (int count = 1; count % kRecordsPerClockCheck != 0 || now() < deadline; ++count) {
+  for (int count = 1; !sink.is_closed() && (count % kRecordsPerClockCheck != 0 || now() < deadline);
+       ++count) {
     const std::optional<Record> record = reader.next();
     if (!record) return false;
+    if (reader.is_encrypted()) outputs.keep_encrypted();
     if (std::holds_alternative<Commit>(*record)) {
-      output.write(Commit{{reader.position().to_bytes()}});
+      sink.write(Commit{{reader.position().to_bytes()}});
     } else {
-      output.write(*record);
+      sink.write(*record);
     }
   }
   return true;
@@ -31,25 +46,41 @@ bool copy_slice(trail::Reader& reader, RecordSink& output) {
 
 void run_pump(const process::Worker& worker) {
   const trail::Name& input = worker.group.input;
-  const auto outlet = process::open_outlet(worker);
+  process::Outputs outputs{worker};
   const auto pass_requests_on = [&] {
-    for (const UpstreamRequest& each : outlet->take_requests())
+    for (const UpstreamRequest& each : outputs.take_requests())
       protocol::send_upstream(input, each);
   };
-  const trail::Position start = worker.await_input(pass_requests_on);
-  process::Output output{worker,
-                         outlet->store(),
-                         trail::ProducerId{static_cast<std::uint64_t>(start.trail)},
-                         {start.to_bytes()}};
-  trail::Reader reader{disk(), input, trail::Position::from_bytes(output.durable().source().bytes)};
-  mapping::Selector selector{worker.settings.tables, output};
+  const trail::Position known = worker.await_input(pass_requests_on);
+  trail::Position start = earliest(outputs.tails(), known);
+  outputs.open(trail::ProducerId{static_cast<std::uint64_t>(start.trail)}, {start.to_bytes()});
+  const SourcePosition& placed = worker.group.start;
+  const trail::Position moved = placed.bytes.empty() ? trail::Position{start.trail}
+                                                     : trail::Position::from_bytes(placed.bytes);
+  if (outputs.follow_move({moved.to_bytes()})) start = moved;
+
+  process::Window window{worker};
+  if (outputs.are_level()) start = window.skip_ahead(start);
+  trail::Reader reader{disk(), input, start};
+  if (worker.settings.requires_encryption) reader.require_encryption();
+  process::WindowedSink sink{window, outputs, {start.to_bytes()}};
+  if (outputs.durable().source().bytes != start.to_bytes()) sink.write(Commit{{start.to_bytes()}});
   worker.running();
 
-  while (!stop_requested()) {
-    const bool more = copy_slice(reader, selector);
-    if (output.has_unsynced_commit()) output.sync();
+  while (!stop_requested() && !sink.is_closed()) {
+    const bool more = copy_slice(reader, outputs, sink);
+    if (outputs.has_unsynced_commit()) outputs.sync();
+    sink.synced();
     pass_requests_on();
-    if (!more) worker.idle({reader.descriptor(), outlet->descriptor()});
+    if (more || outputs.has_unsynced_commit()) continue;
+    if (!outputs.are_level()) {
+      throw Error{{.failed = "cannot continue every trail of this pump",
+                   .cause = "one was written from a place that its input does not have",
+                   .remedy = "Put the input's original files back, or move the pump with ALTER."}};
+    }
+    if (worker.settings.ends_at_runtime) return;
+    if (window.needs_proof_of_end()) protocol::send_upstream(input, Marker{});
+    worker.idle(outputs.descriptors({reader.descriptor()}));
   }
 }
 

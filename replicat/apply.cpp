@@ -17,11 +17,11 @@ constexpr std::size_t kMostKeyColumnsShown = 8;
 // A plan of single rows is large beside the changes themselves, so it is made a piece at a time.
 constexpr std::size_t kRowsPerPlainPlan = 5000;
 
-std::string describe_key(const PendingChange& change) {
+std::string describe_cells(const PendingChange& change, const ColumnList& columns) {
   const Route& route = change.destination->route;
   const Cell* const cells = change.row.before != nullptr ? change.row.before : change.row.after;
   std::vector<std::string> parts;
-  for (const std::size_t column : route.key) {
+  for (const std::size_t column : columns) {
     const Column& definition = route.source->columns[column];
     parts.push_back(fmt::format("{} = {}", definition.name, describe(definition, cells[column])));
   }
@@ -36,19 +36,20 @@ Rejected explain(const PendingChange& change, const Rejection& rejection) {
   const char* verb = change.operation == Operation::insert ? "insert" : "update";
   if (change.operation == Operation::remove) verb = "delete";
   const auto& [csn, start] = *change.origin;
-  const std::string from =
-      csn.empty() ? ""
-                  : fmt::format(", from the transaction with CSN {} at trail file {} RBA {}", csn,
-                                start.location.file, start.location.offset);
+  const Route& route = change.destination->route;
+  std::string from = csn.empty() ? "" : fmt::format(", from the transaction with CSN {}", csn);
+  if (!csn.empty() && !route.compares)
+    from += fmt::format(" at trail file {} RBA {}", start.location.file, start.location.offset);
   Explanation explanation{
-      .failed = fmt::format("cannot {} row ({}) of {}{}", verb, describe_key(change),
-                            change.destination->route.target.text(), from),
-      .cause = rejection.error,
-      .remedy = csn.empty() ? ""
-                            : "Mend the target, then start the replicat again; it resumes with "
-                              "this transaction."};
+      .failed = fmt::format("cannot {} row ({}) of {}{}", verb, describe_cells(change, route.key),
+                            route.target.text(), from),
+      .cause = rejection.error};
   if (rejection.error.empty() && change.operation == Operation::insert) {
     explanation.cause = "a trigger or rule on the target dropped it";
+  } else if (rejection.error.empty() && rejection.matched == 0 && route.compares) {
+    const std::string values = describe_cells(change, compared_columns(route, change.row));
+    explanation.cause = "later work has changed or deleted it";
+    if (!values.empty()) explanation.cause += fmt::format(", so it no longer has {}", values);
   } else if (rejection.error.empty()) {
     explanation.cause = rejection.matched == 0
                             ? "the target has no such row"

@@ -41,6 +41,7 @@ void Copier::begin(SnapshotId snapshot, const std::string& csn, std::span<const 
           }
           TableState& state = states_[name];
           state.phase = LoadPhase::copying;
+          state.is_ours = true;
           state.snapshot = snapshot;
           state.csn = csn;
           state.expected_rows = each.rows;
@@ -115,7 +116,7 @@ void Copier::leave(const TableName& source) {
 
 void Copier::end() {
   for (auto& [name, state] : states_) {
-    if (state.phase == LoadPhase::copying) gate_.want(name);
+    if (state.phase == LoadPhase::copying) states_.want(name);
   }
   if (const auto since = states_.waiting_since()) catch_up(*since);
   for (auto& [name, state] : states_) {
@@ -138,7 +139,7 @@ void Copier::catch_up(const trail::Position& since) {
       session_.applier.take(*change);
     } else if (const auto* truncate = std::get_if<Truncate>(&record);
                truncate != nullptr && session_.applier.take(*truncate)) {
-      gate_.want(*name);
+      states_.want(*name);
     }
   });
   session_.applier.flush();

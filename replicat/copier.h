@@ -12,8 +12,7 @@ namespace trailspan::replicat {
 
 class Copier {
  public:
-  Copier(const Session& session, TableStates& states, Gate& gate)
-      : session_{session}, states_{states}, gate_{gate} {}
+  Copier(const Session& session, TableStates& states) : session_{session}, states_{states} {}
 
   struct Planned {
     const Table* table = nullptr;
@@ -41,7 +40,7 @@ class Copier {
 
   const Session& session_;
   TableStates& states_;
-  Gate& gate_;
+
   LoadProgress progress_;
 };
 

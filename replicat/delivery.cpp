@@ -6,6 +6,7 @@
 
 #include "common/base/log.h"
 #include "common/base/stop.h"
+#include "common/protocol/outlet.h"
 
 namespace trailspan::replicat {
 namespace {
@@ -15,17 +16,18 @@ constexpr std::size_t kMostMarkersHeld = 1000;
 }  // namespace
 
 Delivery::Delivery(const process::Worker& worker, Target& target, const trail::Position& start,
-                   std::optional<trail::Position> accept_gaps_at)
+                   process::Window& window, Exemptions& exemptions, DiscardFile& discards)
     : worker_{worker},
       target_{target},
       reader_{disk(), worker.group.input, start},
       router_{worker.settings.tables, target, worker.monitor.statistics()},
       applier_{target, router_, worker.monitor.statistics(),
                worker.settings.set_based ? Method::net_change : Method::row_by_row},
-      accept_gaps_at_{accept_gaps_at},
+      window_{window},
+      exemptions_{exemptions},
+      discards_{discards},
       committed_{start} {
-  if (worker.settings.ends_by_itself && !worker.group.is_task)
-    ends_at_ = worker.monitor.status().started;
+  if (worker.settings.requires_encryption) reader_.require_encryption();
   report_progress();
   look_for_job();
 
@@ -37,7 +39,7 @@ void Delivery::run() {
     try {
       step();
     } catch (const Rejected& rejected) {
-      if (!retreat_to_commit_before(rejected.transaction())) throw;
+      if (!retreat_to_commit_before(rejected.transaction())) throw with_remedy(rejected);
     } catch (const Error& error) {
       if (error.recovery() != Recovery::needs_operator) throw;
       if (!retreat_to_commit_before(reader_.position())) throw;
@@ -50,27 +52,72 @@ void Delivery::run() {
 
 void Delivery::step() {
   if (const std::optional<Record> record = reader_.next()) {
-    if (table_of(*record) != nullptr && !loader_->admits(*record, pending_.progress.csn)) return;
+    if (table_of(*record) != nullptr && !admits(*record)) return;
     std::visit([&](const auto& each) { take(each); }, *record);
   } else if (reader_.position() != committed_) {
     commit(Durability::lazy);
-  } else if (ends_at_) {
+  } else if ((worker_.settings.ends_at_runtime && !worker_.group.is_task) ||
+             (is_at_last_commit_ && (window_.has_end() || worker_.group.is_task))) {
     is_finished_ = true;
   } else {
-    tend_jobs();
-    const bool has_news =
-        worker_.idle({reader_.descriptor(), verifier_ ? verifier_->descriptor() : -1});
-    // With no later write to fail, we would never notice a crash that took the last commit back.
-    if (!has_news && durability_ == Durability::lazy) commit(Durability::durable);
-    if (!has_news) look_for_job();
+    wait();
   }
 }
 
-void Delivery::take(const Begin& begin) {
-  if (ends_at_ && begin.commit_time > *ends_at_) {
-    is_finished_ = true;
-    return;
+void Delivery::wait() {
+  if (std::exchange(exemptions_.skips_next, false))
+    log::warning(log::Event::discard,
+                 "No transaction was waiting, so SKIPTRANSACTION has skipped none.");
+  if (window_.needs_proof_of_end()) protocol::send_upstream(worker_.group.input, Marker{});
+  tend_jobs();
+  const bool has_news =
+      worker_.idle({reader_.descriptor(), verifier_ ? verifier_->descriptor() : -1});
+  if (has_news) return;
+  // With no later write to fail, we would never notice a crash that took the last commit back.
+  if (durability_ == Durability::lazy) commit(Durability::durable);
+  look_for_job();
+}
+
+bool Delivery::admits(const Record& record) {
+  if (is_skipping_ || !loader_->admits(record, pending_.progress.csn)) return false;
+  if (std::exchange(exemptions_.skips_next, false)) {
+    exemptions_.skips_at = reader_.position();
+    log::warning(log::Event::discard,
+                 fmt::format("Skipping the transaction with CSN {}.", pending_.progress.csn));
   }
+  if (reader_.position() != exemptions_.skips_at) return true;
+  discard(record, "SKIPTRANSACTION");
+  // Or a restart after a crash of the target would stop at it again.
+  pending_.must_last = true;
+  return false;
+}
+
+// Its target may well be missing.
+void Delivery::discard(const Record& record, std::string_view why) {
+  const TableName& source = *table_of(record);
+  if (!discard_lines_.contains(source)) {
+    const auto [present, missing] = router_.survey(source);
+    discard_lines_[source] = router_.line(source, (present.empty() ? missing : present).at(0));
+  }
+  worker_.monitor.statistics().count_discard(discard_lines_[source]);
+  discards_.add(record, pending_.progress.csn, why);
+}
+
+Error Delivery::with_remedy(const Rejected& rejected) const {
+  Explanation explanation = rejected.explanation();
+  explanation.remedy =
+      "Mend the target, then start the replicat again; it resumes with this transaction.";
+  if (rejected.transaction() == committed_)
+    explanation.remedy += fmt::format(
+        " To skip all of the transaction, run START {}, SKIPTRANSACTION.", worker_.group.title());
+  return Error{std::move(explanation)};
+}
+
+void Delivery::take(const Begin& begin) {
+  const process::Window::Side side = window_.locate(begin);
+  is_skipping_ = side == process::Window::Side::before;
+  is_finished_ = side == process::Window::Side::past;
+  if (is_finished_) return;
   pending_.in_transaction = true;
   pending_.progress.note(begin);
   applier_.begin(begin.csn, reader_.position());
@@ -84,7 +131,7 @@ void Delivery::take(const Gap& gap) {
   const std::string what =
       fmt::format("rows of {} changed without being logged, in the transaction with CSN {}",
                   gap.table.text(), pending_.progress.csn);
-  if (reader_.position() == accept_gaps_at_) {
+  if (reader_.position() == exemptions_.gaps_at) {
     log::warning(log::Event::apply, fmt::format("Accepted: {}: {}.", what, gap.reason));
     return;
   }
@@ -99,7 +146,8 @@ void Delivery::take(const Gap& gap) {
 void Delivery::take(Marker marker) {
   if (markers_.size() >= kMostMarkersHeld) markers_.erase(markers_.begin());
   markers_.push_back(marker);
-  pending_.has_marker = true;
+  pending_.progress.note(marker);
+  pending_.has_marker = pending_.must_last = true;
 }
 
 void Delivery::take(const Answer& answer) {
@@ -112,13 +160,14 @@ void Delivery::take(const Answer& answer) {
   }
 }
 
-void Delivery::take(const Commit& /*commit*/) {
+void Delivery::take(const Commit& end) {
+  is_at_last_commit_ = end.position == trail::kFinished;
   pending_.in_transaction = false;
   // A command sends a marker to have its job noticed at once.
   const bool is_due = pending_.has_marker || tending_.due();
   if (is_due) look_for_job();
   if (std::exchange(pending_.has_answer, false) || is_due) tend_jobs();
-  if (applier_.operations() >= worker_.settings.operations_per_commit || pending_.has_marker ||
+  if (applier_.operations() >= worker_.settings.operations_per_commit || pending_.must_last ||
       reader_.position() == commit_at_) {
     commit(Durability::lazy);
   }
@@ -151,9 +200,12 @@ void Delivery::commit(Durability durability) {
   applier_.flush();
   loader_->write_states();
   const trail::Position position = reader_.position();
-  if (position.location.file != committed_.location.file || pending_.has_marker)
+  if (position.location.file != committed_.location.file || pending_.must_last)
     durability = Durability::durable;
+  discards_.sync();
   target_.commit(position, pending_.progress.csn, durability);
+  discards_.committed();
+  if (durability == Durability::durable && window_.is_open()) window_.settle();
   committed_ = position;
   durability_ = durability;
 
@@ -174,6 +226,7 @@ void Delivery::report_markers() {
 void Delivery::report_progress() {
   pending_.progress.read = earlier(earlier(committed_, loader_->needs_trail_from()),
                                    verifier_ ? verifier_->needs_trail_from() : std::nullopt);
+  pending_.progress.reached = committed_;
   worker_.monitor.report(pending_.progress);
 }
 
@@ -183,6 +236,8 @@ bool Delivery::retreat_to_commit_before(const trail::Position& failed) {
   if (failed.location <= committed_.location || failed == commit_at_) return false;
   commit_at_ = failed;
   target_.roll_back();
+  discards_.roll_back();
+  window_.rewind();
   worker_.monitor.statistics().roll_back();
   applier_.clear();
   pending_ = {};

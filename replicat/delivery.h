@@ -9,21 +9,32 @@
 #include <optional>
 #include <vector>
 
+#include "common/process/window.h"
+#include "replicat/discard_file.h"
 #include "replicat/verifier.h"
 
 namespace trailspan::replicat {
 
+// What START has let the process pass. Each place is the start of one transaction.
+struct Exemptions {
+  std::optional<trail::Position> gaps_at{};  // the operator has mended them
+  bool skips_next = false;
+  std::optional<trail::Position> skips_at{};
+};
+
 class Delivery {
  public:
-  // `accept_gaps_at` is the start of the one transaction whose gaps the operator has mended.
   Delivery(const process::Worker& worker, Target& target, const trail::Position& start,
-           std::optional<trail::Position> accept_gaps_at);
+           process::Window& window, Exemptions& exemptions, DiscardFile& discards);
 
-  // Until a stop is requested, a task's load is whole, or END RUNTIME is reached.
+  // Until a stop is requested, a task's load is whole, or END is reached.
   void run();
 
  private:
   void step();
+  void wait();
+  bool admits(const Record& record);
+  void discard(const Record& record, std::string_view why);
   void take(const Begin& begin);
   void take(const Change& change) { applier_.take(change); }
   void take(const Truncate& truncate);
@@ -38,6 +49,7 @@ class Delivery {
   void report_progress();
   void report_markers();
   bool retreat_to_commit_before(const trail::Position& failed);
+  [[nodiscard]] Error with_remedy(const Rejected& rejected) const;
 
   const process::Worker& worker_;
   Target& target_;
@@ -50,8 +62,12 @@ class Delivery {
   std::optional<Verifier> verifier_;
   std::uint64_t job_ = 0;  // the last that was seen
   Interval tending_{200ms};
-  std::optional<trail::Position> accept_gaps_at_;
-  std::optional<Timestamp> ends_at_;  // or at the end of the trail, whichever comes first
+  process::Window& window_;
+  Exemptions& exemptions_;
+  DiscardFile& discards_;
+  std::map<TableName, process::Statistics::Line> discard_lines_;
+  bool is_skipping_ = false;        // the transaction lies before the window
+  bool is_at_last_commit_ = false;  // of a trail that will never grow
 
   trail::Position committed_;
   Durability durability_ = Durability::durable;  // of the last commit
@@ -64,6 +80,7 @@ class Delivery {
     process::Progress progress{};
     bool in_transaction = false;
     bool has_marker = false;
+    bool must_last = false;  // it is to be committed at once, and durably
     bool has_answer = false;
   } pending_;
 };

@@ -39,7 +39,7 @@ bool Gate::admits(const Record& record, std::string_view csn) {
   }
   if (!state.has_snapshot()) return false;
   if (std::holds_alternative<Gap>(record)) {
-    want(name);  // the snapshot lacks what the log does
+    states_.want(name);  // the snapshot lacks what the log does
   } else if (!state.waiting_since) {
     state.waiting_since = session_.reader.position();
     states_.save(name);
@@ -92,9 +92,24 @@ std::optional<Error> Gate::consider(const TableName& source) {
   const bool was_loaded = state.phase == LoadPhase::live && state.snapshot != SnapshotId{};
   if (state.job == job_->id || (job_->only_new && was_loaded)) return std::nullopt;
 
-  const bool is_asked_for = job_->may_overwrite || !job_->tables.is_wildcard();
+  if (auto refusal = refuse(source, job_->may_overwrite || !job_->tables.is_wildcard(), {}))
+    return refusal;
+  state.job = job_->id;
+  if (job_->only_new && state.is_loading()) {
+    states_.save(source);
+  } else {
+    states_.want(source);
+  }
+  return std::nullopt;
+}
+
+std::optional<Error> Gate::refuse(const TableName& source, bool is_asked_for,
+                                  const TableName& spared) {
+  if (const TableState& state = states_[source];
+      is_asked_for || state.is_ours || state.is_loading())
+    return std::nullopt;
   for (const TableName& target : session_.router.survey(source).present) {
-    if (is_asked_for || state.is_ours || !session_.target.holds_rows(target)) continue;
+    if (target == spared || !session_.target.holds_rows(target)) continue;
     const std::string& group = session_.worker.group.name.text();
     return Error{
         {.failed = fmt::format("{} is not loaded", source.text()),
@@ -104,18 +119,7 @@ std::optional<Error> Gate::consider(const TableName& source) {
                        : fmt::format("To replace them, run LOAD REPLICAT {}, TABLE {}.", group,
                                      mapping::TablePattern::exactly(source).spelling())}};
   }
-  state.job = job_->id;
-  job_->only_new&& state.is_loading() ? states_.save(source) : want(source);
   return std::nullopt;
-}
-
-void Gate::want(const TableName& source) {
-  TableState& state = states_[source];
-  state = {.phase = LoadPhase::wanted,
-           .is_ours = true,
-           .job = state.job,
-           .rebuild = std::move(state.rebuild)};
-  states_.save(source);
 }
 
 }  // namespace trailspan::replicat

@@ -24,7 +24,8 @@ class Gate {
   [[nodiscard]] const std::optional<Job>& job() const { return job_; }
   // Marks the table as wanted if the job says so. Returns why not, if it asks and may not.
   std::optional<Error> consider(const TableName& source);
-  void want(const TableName& source);
+  // Why its targets may not be emptied. `spared` is one that is emptied anyway.
+  std::optional<Error> refuse(const TableName& source, bool is_asked_for, const TableName& spared);
 
  private:
   struct Known {

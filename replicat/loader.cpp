@@ -57,10 +57,20 @@ bool Loader::take(const Answer& answer) {
     log::warning(log::Event::load, fmt::format("The load needs a new snapshot: {}", answer.bytes));
     is_lost_ = true;
     paused_until_ = now() + (answer.kind == lost ? kPauseAfterLoss : kPauseAfterRefusal);
-    if (answer.kind == refused) outcome_.failures.emplace_back(answer.bytes);
-    if (answer.kind == refused) finish_job();
+    if (answer.kind == refused) {
+      outcome_.failures.push_back(fmt::format(
+          "{}{}", answer.bytes,
+          any_is(LoadPhase::wanted)
+              ? " The tables that it has begun on are loaded as soon as that is possible."
+              : ""));
+      finish_job();
+    }
   } else if (answer.table != nullptr) {
-    awaited_outlines_.contains(answer.table->name) ? take_outline(answer) : copier_.take(answer);
+    if (awaited_outlines_.contains(answer.table->name)) {
+      take_outline(answer);
+    } else {
+      copier_.take(answer);
+    }
   }
   return true;
 }
@@ -142,21 +152,40 @@ void Loader::choose(std::vector<Copier::Planned>& tables) {
     copier_.give_up(name);
   }
 
-  // A target is emptied for all of the tables that feed it.
+  want_siblings(sources_of);
+  std::erase_if(tables, [&](const Copier::Planned& each) {
+    return states_[each.table->name].phase != LoadPhase::wanted;
+  });
+}
+
+// A target is emptied for all of the tables that feed it, and so are their other targets.
+void Loader::want_siblings(const std::map<TableName, std::vector<Copier::Planned*>>& sources_of) {
   const auto is_wanted = [&](const Copier::Planned* each) {
     return states_[each->table->name].phase == LoadPhase::wanted;
   };
-  for (bool has_grown = true; std::exchange(has_grown, false);) {
+  const bool may_overwrite = gate_.job() && gate_.job()->may_overwrite;
+  std::map<TableName, TableState> before;
+  std::optional<Error> refusal;
+  for (std::size_t known = SIZE_MAX; std::exchange(known, before.size()) != before.size();) {
     for (const auto& [target, sources] : sources_of) {
       if (sources.size() == 1 || std::ranges::none_of(sources, is_wanted)) continue;
-      has_grown = has_grown || !std::ranges::all_of(sources, is_wanted);
       for (Copier::Planned* each : sources) {
+        const TableName& name = each->table->name;
+        if (!refusal) refusal = gate_.refuse(name, may_overwrite, target);
         each->shares_a_target = true;
-        gate_.want(each->table->name);
+        before.try_emplace(name, states_[name]);
+        states_.want(name);
       }
     }
   }
-  std::erase_if(tables, [&](const Copier::Planned& each) { return !is_wanted(&each); });
+  if (!refusal) return;
+  for (auto& [name, state] : before) {
+    const bool was_wanted = state.phase == LoadPhase::wanted;
+    states_[name] = std::move(state);
+    if (was_wanted)
+      copier_.fail(name, fmt::format("it shares a target with a table that may not be reloaded: {}",
+                                     refusal->what()));
+  }
 }
 
 // Missing tables take a snapshot of their own, and the rows come from the next.

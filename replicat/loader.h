@@ -47,6 +47,7 @@ class Loader {
   [[nodiscard]] bool any_is(LoadPhase phase) const;
   void plan(Listing listing);
   void choose(std::vector<Copier::Planned>& tables);
+  void want_siblings(const std::map<TableName, std::vector<Copier::Planned*>>& sources_of);
   bool ask_for_outlines(std::span<const Copier::Planned> tables);
   void take_outline(const Answer& answer);
   void create_missing_tables();
@@ -57,7 +58,7 @@ class Loader {
   const bool is_task_ = session_.worker.group.is_task;
   TableStates states_;
   Gate gate_{session_, states_};
-  Copier copier_{session_, states_, gate_};
+  Copier copier_{session_, states_};
 
   std::optional<RemoteSnapshot> remote_;
   std::optional<Listing> listing_;  // while its transaction is read

@@ -28,6 +28,7 @@ struct ByKey {
 void find_shape(const Route& route, RowChange row, Shape& shape) {
   shape.written.clear();
   shape.null_keys.clear();
+  shape.compared.clear();
   shape.operation = Operation::update;
   if (row.before == nullptr) shape.operation = Operation::insert;
   if (row.after == nullptr) shape.operation = Operation::remove;
@@ -37,6 +38,7 @@ void find_shape(const Route& route, RowChange row, Shape& shape) {
     std::ranges::copy_if(route.key, std::back_inserter(shape.null_keys),
                          [&](std::size_t column) { return row.before[column].is_null(); });
   }
+  if (has_key && route.compares) shape.compared = compared_columns(route, row);
   if (row.after == nullptr) return;
   const bool keeps_key = has_key && ByKey{&route.key}(row.before, row.after);
   for (std::size_t column = 0; column < route.target_columns.size(); ++column) {
@@ -100,6 +102,7 @@ class Round {
         row.before = net.last_seen;
       }
       find_shape(route_, row, kind.second);
+      if (kind.first == Phase::absences) kind.second.compared.clear();
       if (group == groups.end() || group->first != kind) group = groups.try_emplace(kind).first;
       group->second.push_back(row);
     }
@@ -189,6 +192,15 @@ class Round {
 };
 
 }  // namespace
+
+ColumnList compared_columns(const Route& route, RowChange row) {
+  ColumnList columns = route.copied_columns();
+  std::erase_if(columns, [&](std::size_t i) {
+    return !row.before[i].sent() || (row.after != nullptr && !row.after[i].sent()) ||
+           std::ranges::count(route.key, i) > 0;
+  });
+  return columns;
+}
 
 RowSet single_row(const Route& route, RowChange row) {
   RowSet set{.route = &route, .rows = {row}};

@@ -10,6 +10,8 @@ namespace trailspan::replicat {
 
 using Changes = std::span<const PendingChange* const>;
 
+// What an update or delete overwrites, beside the key.
+ColumnList compared_columns(const Route& route, RowChange row);
 RowSet single_row(const Route& route, RowChange row);
 
 // The plain plan: one set per change, in source order.

@@ -7,15 +7,27 @@
 #include "engines/registry.h"
 #include "replicat/delivery.h"
 
+#include "common/base/log.h"
 #include "common/base/stop.h"
+#include "common/trail/local_store.h"
 
 namespace trailspan::replicat {
 namespace {
 
-// RMTTASK's trail is only a way for the rows to get here.
-void discard(const trail::Name& trail) {
-  disk().remove(trail.head_file());
-  for (const trail::FileNumber number : trail.list(disk())) disk().remove(trail.file(number));
+// The rows of a snapshot that is under way would be passed over, or come twice, so its tables start
+// again.
+void move_checkpoint(const process::Worker& worker, Target& target,
+                     const trail::Position& position) {
+  const trail::Reader proof{disk(), worker.group.input, position};
+  TableStates states{target, instantiation_owner(worker.group, position.trail),
+                     worker.settings.tables};
+  for (const auto& [name, state] : states) {
+    if (state.has_snapshot()) states.want(name);
+  }
+  states.write();
+  target.commit(position, {}, Durability::durable);
+  log::info(log::Event::position, fmt::format("Positioned to EXTSEQNO {}, EXTRBA {}.",
+                                              position.location.file, position.location.offset));
 }
 
 }  // namespace
@@ -40,14 +52,22 @@ void Replicat::run_session(const process::Worker& worker) {
                  .remedy = "Check TARGETDB. If the target was restored to before replication "
                            "began, delete the replicat and add it again."}};
   }
-  if (!first_claim_) first_claim_ = claim;
-
-  std::optional<trail::Position> accept_gaps_at;
-  if (worker.arguments.contains("accept-gap")) accept_gaps_at = first_claim_->position;
-  Delivery{worker, *target, claim->position, accept_gaps_at}.run();
-  if (worker.group.is_task && params::is_task_trail(worker.group.input) && !stop_requested()) {
-    discard(worker.group.input);
+  process::Window window{worker};
+  const bool is_moved = worker.stored_group().is_moved;
+  const trail::Position start = window.skip_ahead(is_moved ? request.copy : claim->position);
+  if (!first_claim_) {
+    first_claim_ = claim;
+    if (worker.arguments.contains("accept-gap")) exemptions_.gaps_at = start;
+    exemptions_.skips_next = worker.arguments.contains("skip-transaction");
   }
+  if (start != claim->position) move_checkpoint(worker, *target, start);
+  if (is_moved) worker.catalog.clear_move(worker.group.name);
+  if (!discards_) discards_.emplace(worker.group.name, worker.settings.discarding);
+  discards_->roll_back();
+  Delivery{worker, *target, start, window, exemptions_, *discards_}.run();
+  // RMTTASK's trail is only a way for the rows to get here.
+  if (worker.group.is_task && params::is_task_trail(worker.group.input) && !stop_requested())
+    trail::remove_trail(disk(), worker.group.input);
 }
 
 }  // namespace trailspan::replicat

@@ -4,6 +4,7 @@
 
 #include "common/process/worker.h"
 #include "engines/api/target.h"
+#include "replicat/delivery.h"
 
 namespace trailspan::replicat {
 
@@ -14,6 +15,8 @@ class Replicat {
 
  private:
   std::optional<Claim> first_claim_;
+  Exemptions exemptions_;
+  std::optional<DiscardFile> discards_;
 };
 
 }  // namespace trailspan::replicat

@@ -57,6 +57,15 @@ std::optional<trail::Position> TableStates::waiting_since() const {
   return earliest;
 }
 
+void TableStates::want(const TableName& source) {
+  TableState& state = states_[source];
+  state = {.phase = LoadPhase::wanted,
+           .is_ours = state.is_ours,
+           .job = state.job,
+           .rebuild = std::move(state.rebuild)};
+  save(source);
+}
+
 void TableStates::write() {
   for (const Instantiation& each : std::exchange(unmapped_, {})) target_.save(owner_, each);
   for (const TableName& source : std::exchange(changed_, {})) {

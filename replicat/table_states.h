@@ -55,6 +55,7 @@ class TableStates {
   // The earliest place at which changes wait.
   [[nodiscard]] std::optional<trail::Position> waiting_since() const;
 
+  void want(const TableName& source);
   void save(const TableName& source) { changed_.insert(source); }
   // Call it before each commit: writes those that were saved.
   void write();

@@ -83,7 +83,8 @@ void Reversal::seek_to_range(trail::Order order) {
 
 void Reversal::check_range(trail::Order order) {
   // What lies past the head has reached no target, and its writer may yet take it back.
-  const std::optional<trail::Location> durable_end = browser_.files().durable_end();
+  const std::optional<trail::Location> durable_end =
+      selection_.limit ? selection_.limit : browser_.files().durable_end();
   std::optional<Summary::Stamp> open;
   bool has_changes = false;
   while (!durable_end || browser_.location() < *durable_end) {
@@ -119,6 +120,7 @@ void Reversal::check(const trail::Entry& entry, const std::optional<Summary::Sta
     throw;
   }
   if (!start_) start_ = entry.start;
+  is_encrypted_ = is_encrypted_ || entry.is_encrypted;
   end_ = entry.end();
 }
 
@@ -133,20 +135,22 @@ void Reversal::check(const Change& change) {
 
 bool Reversal::selects(const Record& record) {
   const TableName* const name = table_of(record);
-  if (name == nullptr || selection_.tables.empty()) return name != nullptr;
+  if (name == nullptr || (selection_.tables.empty() && !selection_.rules)) return name != nullptr;
   const auto [entry, added] = selected_.try_emplace(*name);
   if (added) {
-    entry->second = std::ranges::any_of(
-        selection_.tables, [&](const mapping::TablePattern& each) { return each.matches(*name); });
+    const auto names_it = [&](const mapping::TablePattern& each) { return each.matches(*name); };
+    entry->second =
+        (selection_.tables.empty() || std::ranges::any_of(selection_.tables, names_it)) &&
+        (!selection_.rules || selection_.rules->selects(*name));
   }
   return entry->second;
 }
 
-void Reversal::write_to(RecordSink& sink) {
+void Reversal::write_to(RecordSink& sink, std::uint64_t most_changes) {
   if (!start_) return;
   browser_.seek(end_);
   bool is_open = false;
-  while (browser_.location() > *start_) {
+  while (browser_.location() > *start_ && most_changes > 0) {
     throw_if_stop_requested();
     const trail::Entry* const entry = browser_.step(trail::Direction::reverse);
     if (entry == nullptr) throw vanished(browser_.files().path(start_->file));
@@ -159,6 +163,7 @@ void Reversal::write_to(RecordSink& sink) {
       sink.write(*begin);
     }
     sink.write(inverter_.invert(std::get<Change>(entry->record)));
+    --most_changes;
   }
   sink.write(Commit{});
 }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "common/mapping/pattern.h"
+#include "common/mapping/rules.h"
 #include "common/trail/search.h"
 #include "undo/inverter.h"
 #include "undo/summary.h"
@@ -23,6 +24,8 @@ struct Selection {
   std::optional<trail::Moment> begin{};
   std::optional<trail::Moment> end{};
   std::vector<mapping::TablePattern> tables{};  // all if empty
+  std::optional<mapping::Rules> rules{};        // which must take them too
+  std::optional<trail::Location> limit{};       // nothing from here on is meant
 };
 
 class Reversal {
@@ -33,7 +36,9 @@ class Reversal {
   [[nodiscard]] const Summary& summary() const { return summary_; }
   // No Commit has a position, since there is nowhere to resume. The tables that it hands out last
   // as long as this object.
-  void write_to(RecordSink& sink);
+  void write_to(RecordSink& sink, std::uint64_t most_changes = UINT64_MAX);
+  // Whether any of it was read from an encrypted frame.
+  [[nodiscard]] bool is_encrypted() const { return is_encrypted_; }
 
  private:
   void seek_to_range(trail::Order order);
@@ -46,6 +51,7 @@ class Reversal {
   Selection selection_;
   Inverter inverter_;
   Summary summary_;
+  bool is_encrypted_ = false;
   std::optional<trail::Location> start_;  // of the first change
   trail::Location end_;                   // of the last
   std::map<TableName, bool> selected_;

@@ -9,6 +9,7 @@ namespace trailspan::undo {
 
 void Summary::count(const Change& inverse) {
   Operations& operations = tables_[inverse.table->name];
+  operations.has_key = !inverse.table->key.empty();
   if (inverse.operation == Operation::insert) ++operations.inserts;
   if (inverse.operation == Operation::update) ++operations.updates;
   if (inverse.operation == Operation::remove) ++operations.deletes;
@@ -17,6 +18,13 @@ void Summary::count(const Change& inverse) {
 void Summary::count(const Stamp& transaction) {
   if (transactions_++ == 0) first_ = transaction;
   last_ = transaction;
+}
+
+std::uint64_t Summary::changes() const {
+  std::uint64_t count = 0;
+  for (const auto& [name, operations] : tables_)
+    count += operations.inserts + operations.updates + operations.deletes;
+  return count;
 }
 
 std::vector<std::string> Summary::lines() const {

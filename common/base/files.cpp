@@ -132,4 +132,14 @@ std::optional<std::string> read_file(const Path& path, std::size_t limit) {
   return contents;
 }
 
+void write_whole(const Path& path, std::string_view text) {
+  const Path draft = path.string() + ".new";
+  disk().remove(draft);
+  const auto file = disk().open(draft, OpenMode::write);
+  file->write_at(0, text);
+  file->sync();
+  std::filesystem::rename(draft, path);
+  disk().sync_folder(path.parent_path());
+}
+
 }  // namespace trailspan

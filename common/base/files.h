@@ -48,5 +48,7 @@ Error file_error(std::string_view action, const Path& path, int code);
 
 // The whole of a small file, or nothing if it is missing. One over `limit` bytes is refused.
 std::optional<std::string> read_file(const Path& path, std::size_t limit);
+// A crash leaves all of it or none.
+void write_whole(const Path& path, std::string_view text);
 
 }  // namespace trailspan

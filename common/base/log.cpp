@@ -2,6 +2,7 @@
 
 #include <spdlog/logger.h>
 #include <spdlog/sinks/basic_file_sink.h>
+#include <spdlog/sinks/dist_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
 #include "common/base/text.h"
@@ -14,6 +15,9 @@ struct Logs {
   std::string component;
   spdlog::logger events{"events"};
   spdlog::logger report{"report"};
+  Path report_path;
+  std::shared_ptr<spdlog::sinks::dist_sink_mt> report_file =
+      std::make_shared<spdlog::sinks::dist_sink_mt>();
 };
 
 Logs& logs() {
@@ -45,8 +49,9 @@ void open(const Destinations& destinations) {
   all.component = destinations.component;
   all.events.sinks() = {std::make_shared<basic_file_sink_mt>(destinations.event_log)};
   if (!destinations.report.empty()) {
-    age_reports(destinations.report);
-    all.report.sinks() = {std::make_shared<basic_file_sink_mt>(destinations.report)};
+    all.report_path = destinations.report;
+    roll_report_over();
+    all.report.sinks() = {all.report_file};
     all.events.sinks().push_back(all.report.sinks().front());
   }
   if (destinations.standard_error) {
@@ -57,6 +62,13 @@ void open(const Destinations& destinations) {
     // Processes share the event log, and one write per line keeps their lines apart.
     logger->flush_on(spdlog::level::info);
   }
+}
+
+void roll_report_over() {
+  age_reports(logs().report_path);
+  const auto file = std::make_shared<spdlog::sinks::basic_file_sink_mt>(logs().report_path);
+  file->set_pattern("%v");
+  logs().report_file->set_sinks({file});
 }
 
 void info(Event event, std::string_view text) { write("INFO", event, text); }

@@ -14,6 +14,7 @@ namespace trailspan::log {
 // Codes below 90000 are the ones that existing monitors look for; the rest are our own.
 enum class Event : std::uint32_t {
   no_unique_key = 869,
+  lag = 947,
   command = 987,
   manager_starts_group = 975,
   extract_stopped = 991,
@@ -23,6 +24,7 @@ enum class Event : std::uint32_t {
   replicat_starting = 995,
   replicat_started = 996,
   abending = 1668,
+  commencing = 1872,
   instantiation = 10155,
   failure = 90001,
   retrying = 90002,
@@ -35,6 +37,10 @@ enum class Event : std::uint32_t {
   apply = 90009,
   load = 90010,
   verify = 90011,
+  retention = 90012,
+  discard = 90013,
+  undo = 90014,
+  position = 90015,
 };
 
 struct Destinations {
@@ -52,5 +58,7 @@ void warning(Event event, std::string_view text);
 void error(Event event, std::string_view text);
 // A plain line, for the report alone.
 void report(std::string_view line);
+// Ages the report, and goes on in a new one.
+void roll_report_over();
 
 }  // namespace trailspan::log

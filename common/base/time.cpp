@@ -16,4 +16,10 @@ std::string format_duration(Duration duration) {
   return fmt::format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
 }
 
+std::string format_utc(Timestamp time) {
+  const auto second = std::chrono::floor<std::chrono::seconds>(time);
+  return fmt::format("{:%FT%T}.{:06}Z", fmt::gmtime(second.time_since_epoch().count()),
+                     (time - second).count());
+}
+
 }  // namespace trailspan

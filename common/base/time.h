@@ -23,6 +23,8 @@ inline Duration time_until(Instant deadline) {
 
 // "2030-01-02 03:04:05", in local time.
 std::string format_time(Timestamp time);
+// "2030-01-02T03:04:05.000006Z"
+std::string format_utc(Timestamp time);
 // "131:04:09". Hours never become days, because scripts split on the colons.
 std::string format_duration(Duration duration);
 

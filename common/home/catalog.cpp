@@ -10,15 +10,17 @@ namespace {
 constexpr std::int64_t kFormat = 1;
 
 constexpr const char* kSchema = R"(
-  CREATE TABLE IF NOT EXISTS home (one INTEGER PRIMARY KEY, id INTEGER, private_key BLOB);
+  CREATE TABLE IF NOT EXISTS home (one INTEGER PRIMARY KEY, id INTEGER, private_key BLOB,
+    heartbeat INTEGER DEFAULT 10);
   CREATE TABLE IF NOT EXISTS groups (
     name TEXT PRIMARY KEY, kind INTEGER, id INTEGER, input TEXT, start BLOB,
-    is_task INTEGER,
-    phase INTEGER, process_id INTEGER, started INTEGER, note TEXT,
-    updated INTEGER, lag INTEGER, csn TEXT, commit_time INTEGER, read BLOB, written BLOB);
+    is_task INTEGER, is_moved INTEGER, skips_to BLOB, status BLOB);
   CREATE TABLE IF NOT EXISTS trails (
-    writer TEXT PRIMARY KEY REFERENCES groups ON DELETE CASCADE,
-    path TEXT, remote INTEGER, megabytes INTEGER);
+    writer TEXT REFERENCES groups ON DELETE CASCADE, path TEXT, remote INTEGER, megabytes INTEGER,
+    PRIMARY KEY (writer, path));
+  CREATE TABLE IF NOT EXISTS registrations (extract TEXT PRIMARY KEY, since INTEGER, csn TEXT);
+  CREATE TABLE IF NOT EXISTS restorations (
+    group_name TEXT REFERENCES groups ON DELETE CASCADE, source TEXT, first TEXT, last TEXT);
   CREATE TABLE IF NOT EXISTS jobs (
     replicat TEXT PRIMARY KEY REFERENCES groups ON DELETE CASCADE, id INTEGER, kind INTEGER,
     tables TEXT, may_overwrite INTEGER, only_new INTEGER, outcome BLOB);
@@ -33,16 +35,11 @@ std::int64_t stored(Number number) {
 
 std::int64_t stored(Timestamp time) { return time.time_since_epoch().count(); }
 
-std::string stored(const std::optional<trail::Position>& position) {
-  return position ? position->to_bytes() : "";
-}
-
-Timestamp read_time(SqliteRow& row) { return Timestamp{Duration{row.integer()}}; }
-
-std::optional<trail::Position> read_position(SqliteRow& row) {
-  const std::string bytes = row.bytes();
-  if (bytes.empty()) return std::nullopt;
-  return trail::Position::from_bytes(bytes);
+std::string stored(const std::optional<trail::Bound>& bound) {
+  std::string bytes;
+  if (bound) trail::encode(ByteWriter{bytes}, bound->moment);
+  if (bound) ByteWriter{bytes}.flag(bound->is_included);
+  return bytes;
 }
 
 Group read_group(SqliteRow row) {
@@ -52,16 +49,13 @@ Group read_group(SqliteRow row) {
   if (const std::string input = row.bytes(); !input.empty()) group.input = trail::Name{input};
   group.start = {row.bytes()};
   group.is_task = row.integer() != 0;
-  group.status = {.phase = static_cast<Phase>(row.integer()),
-                  .process_id = row.integer(),
-                  .started = read_time(row),
-                  .note = row.bytes(),
-                  .checkpoint = {.updated = read_time(row),
-                                 .lag = Duration{row.integer()},
-                                 .csn = row.bytes(),
-                                 .commit_time = read_time(row),
-                                 .read = read_position(row),
-                                 .written = read_position(row)}};
+  group.is_moved = row.integer() != 0;
+  const std::string bound = row.bytes();
+  if (ByteReader in{bound, "a group's start"}; !in.empty()) {
+    group.skips_to.emplace().moment = trail::decode_moment(in);
+    group.skips_to->is_included = in.flag();
+  }
+  group.status = Status::decode(row.bytes());
   return group;
 }
 
@@ -78,7 +72,7 @@ Catalog::Catalog() : file_{catalog_file(), SqliteFile::Access::create} {
   file_.run_script("PRAGMA foreign_keys = ON");
   if (format == kFormat) return;
   file_.run_script(fmt::format("PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {}", kSchema));
-  file_.run("INSERT OR IGNORE INTO home VALUES (1, ?, ?)",
+  file_.run("INSERT OR IGNORE INTO home (one, id, private_key) VALUES (1, ?, ?)",
             {stored(random_number()), Blob{random_bytes(32)}});
   file_.run_script(fmt::format("PRAGMA user_version = {}; COMMIT", kFormat));
 }
@@ -93,6 +87,14 @@ std::string Catalog::private_key() {
   std::string key;
   file_.run("SELECT private_key FROM home", {}, [&](SqliteRow row) { key = row.bytes(); });
   return key;
+}
+
+Duration Catalog::heartbeat_period() {
+  return std::stoll(file_.text("SELECT heartbeat FROM home")) * 1s;
+}
+
+void Catalog::set_heartbeat_period(Duration period) {
+  file_.run("UPDATE home SET heartbeat = ?", {stored(period / 1s)});
 }
 
 std::vector<Group> Catalog::select_groups(std::string_view name) {
@@ -112,22 +114,33 @@ std::optional<Group> Catalog::find(const GroupName& name) {
 }
 
 void Catalog::add(const Group& group) {
+  Group added = group;
+  added.status.checkpoint.updated = wall_clock();
+  file_.run("BEGIN IMMEDIATE");
+  file_.run("INSERT INTO groups (name, kind, id, is_task) VALUES (?, ?, ?, ?)",
+            {group.name.text(), stored(group.kind), stored(group.id), stored(group.is_task)});
+  save(added);
+  file_.run("COMMIT");
+}
+
+void Catalog::save(const Group& group) {
   file_.run(
-      "INSERT INTO groups (name, kind, id, input, start, is_task, updated) VALUES (?, ?, ?, ?, ?, "
-      "?, ?)",
-      {group.name.text(), stored(group.kind), stored(group.id), group.input.text(),
-       Blob{group.start.bytes}, stored(group.is_task), stored(wall_clock())});
+      "UPDATE groups SET (input, start, is_moved, skips_to, status) = (?, ?, ?, ?, ?) WHERE name = "
+      "?",
+      {group.input.text(), Blob{group.start.bytes}, stored(group.is_moved),
+       Blob{stored(group.skips_to)}, Blob{group.status.encode()}, group.name.text()});
+}
+
+void Catalog::clear_move(const GroupName& name) {
+  file_.run("UPDATE groups SET is_moved = 0 WHERE name = ?", {name.text()});
+}
+
+void Catalog::clear_skipping(const GroupName& name) {
+  file_.run("UPDATE groups SET skips_to = NULL WHERE name = ?", {name.text()});
 }
 
 void Catalog::save_status(const GroupName& name, const Status& status) {
-  const Checkpoint& checkpoint = status.checkpoint;
-  file_.run(
-      "UPDATE groups SET (phase, process_id, started, note, updated, lag, csn, commit_time, read, "
-      "written) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE name = ?",
-      {stored(status.phase), status.process_id, stored(status.started), status.note,
-       stored(checkpoint.updated), checkpoint.lag.count(), checkpoint.csn,
-       stored(checkpoint.commit_time), Blob{stored(checkpoint.read)},
-       Blob{stored(checkpoint.written)}, name.text()});
+  file_.run("UPDATE groups SET status = ? WHERE name = ?", {Blob{status.encode()}, name.text()});
 }
 
 void Catalog::remove(const GroupName& name) {
@@ -176,6 +189,42 @@ void Catalog::link(const TrailLink& link) {
   file_.run("INSERT OR REPLACE INTO trails VALUES (?, ?, ?, ?)",
             {link.writer.text(), link.trail.name.text(), stored(link.trail.remote),
              stored(link.trail.megabytes.value_or(0))});
+}
+
+void Catalog::unlink(const TrailLink& link) {
+  file_.run("DELETE FROM trails WHERE (writer, path) = (?, ?)",
+            {link.writer.text(), link.trail.name.text()});
+}
+
+std::vector<Registration> Catalog::registrations() {
+  std::vector<Registration> found;
+  file_.run("SELECT * FROM registrations", {}, [&](SqliteRow row) {
+    found.push_back({GroupName{row.bytes()}, Timestamp{Duration{row.integer()}}, row.bytes()});
+  });
+  return found;
+}
+
+void Catalog::save(const Registration& registration) {
+  file_.run(
+      "INSERT INTO registrations VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET (since, csn) = "
+      "(excluded.since, excluded.csn) WHERE csn <> excluded.csn",
+      {registration.extract.text(), stored(registration.since), registration.csn});
+}
+
+void Catalog::remove_registration(const GroupName& extract) {
+  file_.run("DELETE FROM registrations WHERE extract = ?", {extract.text()});
+}
+
+std::vector<Restoration> Catalog::restorations(const GroupName& group) {
+  std::vector<Restoration> found;
+  file_.run("SELECT source, first, last FROM restorations WHERE group_name = ?", {group.text()},
+            [&](SqliteRow row) { found.push_back({row.bytes(), row.bytes(), row.bytes()}); });
+  return found;
+}
+
+void Catalog::save(const GroupName& group, const Restoration& restoration) {
+  file_.run("INSERT INTO restorations VALUES (?, ?, ?, ?)",
+            {group.text(), restoration.table, restoration.first_csn, restoration.last_csn});
 }
 
 std::vector<Peer> Catalog::peers() {

@@ -26,6 +26,20 @@ struct Peer {
   std::string fingerprint{};  // once it has
 };
 
+// From when on a source has kept its log for an extract.
+struct Registration {
+  GroupName extract{};
+  Timestamp since{};
+  std::string csn{};  // which tells this registration from a later one
+};
+
+// Deleted rows of a table with no key that UNDO has brought back. Nothing in the table shows that.
+struct Restoration {
+  std::string table{};
+  std::string first_csn{};
+  std::string last_csn{};
+};
+
 class Catalog {
  public:
   Catalog();
@@ -33,10 +47,18 @@ class Catalog {
   // Drawn once, when the catalog is created.
   std::uint64_t home_id();
   std::string private_key();
+  // Zero if extracts send none.
+  Duration heartbeat_period();
+  void set_heartbeat_period(Duration period);
 
   std::vector<Group> groups();  // extracts first, then by name
   std::optional<Group> find(const GroupName& name);
   void add(const Group& group);
+  // All that says where it reads, and its status.
+  void save(const Group& group);
+  // Each once the checkpoint has durably taken it in.
+  void clear_move(const GroupName& name);
+  void clear_skipping(const GroupName& name);
   void save_status(const GroupName& name, const Status& status);
   void remove(const GroupName& name);
 
@@ -47,6 +69,14 @@ class Catalog {
 
   std::vector<TrailLink> links();
   void link(const TrailLink& link);
+  void unlink(const TrailLink& link);
+
+  std::vector<Registration> registrations();
+  void save(const Registration& registration);
+  void remove_registration(const GroupName& extract);
+
+  std::vector<Restoration> restorations(const GroupName& group);
+  void save(const GroupName& group, const Restoration& restoration);
 
   std::vector<Peer> peers();
   void save(const Peer& peer);

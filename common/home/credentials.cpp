@@ -78,15 +78,37 @@ std::vector<Credential> Credentials::list() {
 }
 
 void Credentials::save(const Credential& credential) {
-  file_.run("BEGIN IMMEDIATE");
-  const std::string sealed = cipher::seal(read_key(true).value(), credential.password);
+  const std::string sealed = cipher::seal(key(), credential.password);
   file_.run("INSERT OR REPLACE INTO credentials VALUES (?, ?, ?, ?)",
             {credential.alias.domain, credential.alias.name, credential.user, Blob{sealed}});
+}
+
+std::string Credentials::key() {
+  file_.run("BEGIN IMMEDIATE");
+  std::string key = read_key(true).value();
   file_.run("COMMIT");
+  return key;
 }
 
 void Credentials::erase(const params::Alias& alias) {
   file_.run("DELETE FROM credentials WHERE domain = ? AND alias = ?", {alias.domain, alias.name});
+}
+
+std::string encrypt_password(std::string_view password) {
+  return to_hex(cipher::seal(Credentials{}.key(), password));
+}
+
+std::string decrypt_password(std::string_view encrypted) {
+  const bool is_hex =
+      encrypted.size() % 2 == 0 &&
+      encrypted.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
+  const auto key = is_hex ? read_key(false) : std::nullopt;
+  if (auto password = key ? cipher::unseal(*key, from_hex(encrypted)) : std::nullopt)
+    return std::move(*password);
+  throw Error{
+      {.failed = "cannot decrypt a login's secret",
+       .cause = "it was encrypted by another product, or in another home",
+       .remedy = "Use USERIDALIAS, or encrypt it anew in this home; HELP ENCRYPT tells how."}};
 }
 
 }  // namespace trailspan::home

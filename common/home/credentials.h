@@ -32,9 +32,15 @@ class Credentials {
   std::vector<Credential> list();
   void save(const Credential& credential);
   void erase(const params::Alias& alias);
+  // Creates it if need be.
+  std::string key();
 
  private:
   SqliteFile file_;
 };
+
+// For a parameter file, with the store's key.
+std::string encrypt_password(std::string_view password);
+std::string decrypt_password(std::string_view encrypted);
 
 }  // namespace trailspan::home

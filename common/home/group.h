@@ -4,14 +4,29 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "common/base/text.h"
 #include "common/base/time.h"
 #include "common/model/record.h"
 #include "common/params/group_name.h"
+#include "common/params/settings.h"
+#include "common/trail/moment.h"
 #include "common/trail/position.h"
 
 namespace trailspan {
+
+struct WrittenTrail {
+  params::OutputTrail trail{};
+  trail::Position end{};
+};
+
+// The last one that came through.
+struct Heartbeat {
+  Timestamp sent{};
+  Duration period{};  // zero if no other is expected
+  Duration lag{};
+};
 
 // A copy of a process's progress, up to a second old. The authority is the trail or the target.
 struct Checkpoint {
@@ -22,7 +37,12 @@ struct Checkpoint {
   Timestamp commit_time{};
   // In its input trail. Earlier files are never needed again, whatever crashes.
   std::optional<trail::Position> read{};
-  std::optional<trail::Position> written{};
+  std::optional<trail::Position> reached{};  // later than that while a load holds changes back
+  std::vector<WrittenTrail> written{};
+  Heartbeat heartbeat{};
+
+  // Of a running group. It grows once a heartbeat is overdue, even if the process is frozen.
+  [[nodiscard]] Duration lag_at(Timestamp time) const;
 };
 
 // The numbers are stored in the catalog.
@@ -41,6 +61,10 @@ struct Status {
   Timestamp started{};
   std::string note{};  // why it abended, or what it is waiting for
   Checkpoint checkpoint{};
+  Checkpoint startup{};  // where this run began
+
+  [[nodiscard]] std::string encode() const;
+  static Status decode(std::string_view bytes);
 };
 
 struct Group {
@@ -50,6 +74,8 @@ struct Group {
   trail::Name input{};     // pump and replicat
   SourcePosition start{};  // where BEGIN put it; if empty, at its input trail's beginning
   bool is_task = false;    // it sends or takes one load, and ends
+  bool is_moved = false;   // `start` is to replace its checkpoint
+  std::optional<trail::Bound> skips_to{};  // until it has checkpointed behind that
   Status status{};
 
   // How far a pump or replicat is known to have read; nothing if it has yet to find its trail.

@@ -12,12 +12,11 @@
 #include "common/base/text.h"
 #include "common/home/credentials.h"
 #include "common/params/clauses.h"
+#include "common/params/macros.h"
 #include "common/params/parser.h"
 
 namespace trailspan::home {
 namespace {
-
-constexpr std::size_t kLargestParameterFile = 4 * kMegabyte;
 
 Path find_ignoring_case(const Path& folder, const std::string& name) {
   std::vector<std::string> found = disk().list(folder);
@@ -74,6 +73,10 @@ Path event_log() { return "ggserr.log"; }
 Path catalog_file() { return "dirchk/catalog.db"; }
 Path state_folder() { return "dirchk"; }
 Path report_file(std::string_view process) { return fmt::format("dirrpt/{}.rpt", process); }
+Path discard_file(std::string_view group) { return fmt::format("dirrpt/{}.dsc", group); }
+trail::Name journal(std::string_view extract) {
+  return trail::Name{fmt::format("dirchk/{}.journal", extract)};
+}
 Path lock_file(std::string_view process) { return fmt::format("dirpcs/{}.lock", process); }
 Path control_socket(std::string_view process) { return fmt::format("dirpcs/{}.sock", process); }
 
@@ -97,7 +100,7 @@ Path read_parameter_file_name(params::Cursor& in) {
 }
 
 std::string read_parameter_file(const Path& path) {
-  if (auto text = read_file(path, kLargestParameterFile)) return std::move(*text);
+  if (auto text = read_file(path, params::kLargestFile)) return std::move(*text);
   throw Error{{.failed = fmt::format("cannot read {}", path.string()),
                .cause = "it is missing",
                .remedy = equal_ignoring_case(path.stem().string(), kManager)
@@ -128,8 +131,9 @@ DatabaseAddress locate_database(params::Login login) {
     login.user = credential->user;
     login.password = credential->password;
   }
+  if (login.is_encrypted && !login.alias) login.password = decrypt_password(login.password);
   const Path path = find_ignoring_case(".", "GLOBALS");
-  const std::string text = read_file(path, kLargestParameterFile).value_or("");
+  const std::string text = read_file(path, params::kLargestFile).value_or("");
   return params::resolve_login(login, params::parse(text, path.filename(), params::Role::globals));
 }
 

@@ -42,6 +42,8 @@ Path catalog_file();
 // For what a source keeps beside the trail.
 Path state_folder();
 Path report_file(std::string_view process);
+Path discard_file(std::string_view group);
+trail::Name journal(std::string_view extract);
 Path lock_file(std::string_view process);
 Path control_socket(std::string_view process);
 Path request_socket(const trail::Name& trail);

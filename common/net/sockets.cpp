@@ -81,6 +81,15 @@ std::optional<Descriptor> Listener::accept() {
   return connection;
 }
 
+std::string remote_address(const Descriptor& socket) {
+  asio::ip::tcp::endpoint peer;
+  auto size = static_cast<socklen_t>(peer.capacity());
+  if (getpeername(socket.get(), peer.data(), &size) != 0) return {};
+  const asio::ip::address address = peer.address();
+  if (!address.is_v6() || !address.to_v6().is_v4_mapped()) return address.to_string();
+  return make_address_v4(asio::ip::v4_mapped, address.to_v6()).to_string();
+}
+
 std::string host_name() { return asio::ip::host_name(); }
 
 std::optional<Descriptor> connect_local(const Path& path) {

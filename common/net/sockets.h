@@ -28,6 +28,8 @@ class Listener {
 };
 
 std::string host_name();
+// The IP address at the other end of a TCP socket. One of IPv4 is in its dotted form.
+std::string remote_address(const Descriptor& socket);
 
 // Nothing if nobody listens there.
 std::optional<Descriptor> connect_local(const Path& path);

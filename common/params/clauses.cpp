@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "common/base/text.h"
 
 namespace trailspan::params {
@@ -20,7 +22,7 @@ GroupName read_group_name(Cursor& in) {
   }
 }
 
-GroupPattern read_group_pattern(Cursor& in) {
+GroupPattern read_group_pattern(Cursor& in, std::initializer_list<std::string_view> options) {
   GroupPattern pattern;
   if (in.accept("EXTRACT")) {
     pattern.replicats = false;
@@ -29,7 +31,9 @@ GroupPattern read_group_pattern(Cursor& in) {
   } else {
     in.accept("ER");
   }
-  if (!in.accept("ALL")) pattern.name = to_upper(in.text("a group's name, or *"));
+  const auto comes_next = [&](std::string_view option) { return is(in.peek(), option); };
+  if (!in.accept("ALL") && std::ranges::none_of(options, comes_next))
+    pattern.name = to_upper(in.text("a group's name, or *"));
   return pattern;
 }
 
@@ -54,10 +58,22 @@ std::string read_domain(Cursor& in) {
   return equal_ignoring_case(domain, "OracleGoldenGate") ? Alias{}.domain : domain;
 }
 
+bool read_password_cipher(Cursor& in) {
+  const bool names_one = accept_cipher(in);
+  if (!in.accept("ENCRYPTKEY")) return names_one;
+  in.expect("DEFAULT");
+  return true;
+}
+
+bool accept_cipher(Cursor& in) {
+  return in.accept("AES128") || in.accept("AES192") || in.accept("AES256") || in.accept("BLOWFISH");
+}
+
 void read_user(Cursor& in, Login& login) {
   login.user = in.text("a user's name");
   if (in.accept("PASSWORD")) login.password = in.secret("a password");
-  in.refuse({"BLOWFISH", "AES128", "AES192", "AES256", "ENCRYPTKEY", "SYSDBA"});
+  login.is_encrypted = read_password_cipher(in);
+  in.refuse({"SYSDBA"});
 }
 
 RemoteHost read_remote_host(Cursor& in) {
@@ -73,7 +89,8 @@ RemoteHost read_remote_host(Cursor& in) {
       // The link is always encrypted, and the kernel sizes its buffers.
       {"ENCRYPT",
        [&] {
-         in.options({{"AES128"}, {"AES192"}, {"AES256"}, {"BLOWFISH"}, {"KEYNAME", ignored}});
+         accept_cipher(in);
+         in.options({{"KEYNAME", ignored}});
        }},
       {"COMPRESSTHRESHOLD", ignored},
       {"TCPBUFSIZE", ignored},

@@ -3,23 +3,43 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include "common/base/text.h"
+#include "common/params/macros.h"
 
 namespace trailspan::params {
 namespace {
 
 constexpr std::size_t kMostChoicesListed = 8;
+constexpr std::uint64_t kLongestTime = 1'000'000;  // in any unit
 
-bool is(const Token& token, std::string_view keyword) {
-  return token.kind != TokenKind::literal && equal_ignoring_case(token.text, keyword);
+bool starts_with_digit(std::string_view text) {
+  return !text.empty() && std::isdigit(static_cast<unsigned char>(text.front())) != 0;
+}
+
+// In a file that was written for Windows, a drive's folders stand for the home's own.
+std::string without_windows_path(std::string path) {
+  std::ranges::replace(path, '\\', '/');
+  if (path.size() < 3 || path.substr(1, 2) != ":/") return path;
+  return "./dirdat/" + Path{path}.filename().string();
+}
+
+// Gives the place to what a parser of one value has thrown.
+template <typename Parse>
+auto in_place(const Cursor& in, Parse parse) {
+  try {
+    return parse();
+  } catch (const Error& mistake) {
+    throw in.error(mistake.explanation());
+  }
 }
 
 }  // namespace
 
-Cursor::Cursor(std::string_view text, std::string file)
-    : file_{std::move(file)}, tokens_{tokenize(text, file_)} {}
+Cursor::Cursor(std::string_view text, const std::string& file)
+    : tokens_{file.empty() ? tokenize(text, file) : expand(text, file)} {}
 
 const Token& Cursor::peek() {
   while (is(tokens_[next_], ",") || (spanning_ && tokens_[next_].kind == TokenKind::end_of_line)) {
@@ -101,7 +121,7 @@ std::string Cursor::raw_value(std::string_view what) {
     throw error({.failed = fmt::format("{} is a placeholder", shown(previous())),
                  .remedy = fmt::format("Replace it with {}.", what)});
   }
-  for (auto start = value.find("${"); !file_.empty() && start != std::string::npos;) {
+  for (auto start = value.find("${"); !previous().file.empty() && start != std::string::npos;) {
     const std::size_t end = value.find('}', start);
     if (end == std::string::npos) break;
     const std::string name = value.substr(start + 2, end - start - 2);
@@ -136,16 +156,49 @@ std::uint64_t Cursor::number(std::string_view what, Range range) {
 }
 
 Duration Cursor::duration(Duration unit) {
-  return unit * static_cast<std::int64_t>(number("a length of time", {0, 1'000'000}));
+  return unit * static_cast<std::int64_t>(number("a length of time", {0, kLongestTime}));
+}
+
+Duration Cursor::duration() {
+  constexpr const char* kWhat = "a length of time, such as 90S, 5M or 1H";
+  constexpr auto kUnits = std::to_array<std::pair<std::string_view, Duration>>({{"SECONDS", 1s},
+                                                                                {"SECS", 1s},
+                                                                                {"MINUTES", 1min},
+                                                                                {"MINS", 1min},
+                                                                                {"HOURS", 1h},
+                                                                                {"DAYS", 24h}});
+  std::string typed = to_upper(text(kWhat));
+  if (parse_number(typed) && !at_end()) typed += to_upper(take().text);
+  const std::size_t digits = std::min(typed.find_first_not_of("0123456789"), typed.size());
+  const std::uint64_t count = parse_number(typed.substr(0, digits)).value_or(0);
+  for (const auto& [name, unit] : kUnits) {
+    if (count > 0 && count <= kLongestTime && digits < typed.size() &&
+        name.starts_with(typed.substr(digits)))
+      return unit * static_cast<std::int64_t>(count);
+  }
+  throw error({.failed = fmt::format("{} is not {}", shown(previous()), kWhat)});
+}
+
+Timestamp Cursor::time() {
+  std::string typed = text("a time, such as 2030-01-02 03:04:05");
+  if (starts_with_digit(peek().text)) typed += " " + take().text;
+  if (is(peek(), "UTC") || is(peek(), "Z")) {
+    take();
+    typed += "Z";
+  } else if (peek().text.starts_with('+') || peek().text.starts_with('-')) {
+    typed += take().text;
+  }
+  return in_place(*this, [&] { return trail::parse_commit_time(typed); });
+}
+
+trail::Csn Cursor::csn() {
+  const std::string typed = text("a CSN");
+  return in_place(*this, [&] { return trail::parse_csn(typed); });
 }
 
 trail::Name Cursor::trail_name() {
-  const std::string path = text("a trail, such as ./dirdat/aa");
-  try {
-    return trail::Name{path};
-  } catch (const Error& bad_name) {
-    throw error(bad_name.explanation());
-  }
+  const std::string path = without_windows_path(text("a trail, such as ./dirdat/aa"));
+  return in_place(*this, [&] { return trail::Name{path}; });
 }
 
 mapping::NamePattern Cursor::name_pattern(std::string_view what) {
@@ -176,26 +229,24 @@ std::vector<Token> Cursor::enclosed() {
 }
 
 Error Cursor::error(Explanation explanation) const {
-  return error_at(file_, previous(), std::move(explanation));
+  return error_at(previous(), std::move(explanation));
 }
 
 Error Cursor::unexpected(std::string_view what) {
   if (peek().text.empty()) {
-    return error_at(file_, peek(),
-                    {.failed = fmt::format("expected {} after {}", what, shown(previous())),
-                     .remedy = "Add it there."});
+    return error_at(peek(), {.failed = fmt::format("expected {} after {}", what, shown(previous())),
+                             .remedy = "Add it there."});
   }
   std::string remedy = "See the reference pages for what may stand here.";
   if (const auto nearest = closest_word(peek().text, tried_)) {
     remedy = fmt::format("Did you mean {}?", *nearest);
   } else if (peek().text.starts_with('#')) {
-    remedy = "A comment starts with --.";
+    remedy = "A comment starts with --. A macro must be defined before it is used.";
   } else if (!tried_.empty() && tried_.size() <= kMostChoicesListed) {
     remedy = fmt::format("Use {}.", fmt::join(tried_, " or "));
   }
-  return error_at(file_, peek(),
-                  {.failed = fmt::format("expected {}, not {}", what, shown(peek())),
-                   .remedy = std::move(remedy)});
+  return error_at(peek(), {.failed = fmt::format("expected {}, not {}", what, shown(peek())),
+                           .remedy = std::move(remedy)});
 }
 
 std::string Cursor::shown(const Token& token) const {

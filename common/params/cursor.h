@@ -13,6 +13,7 @@
 #include "common/base/time.h"
 #include "common/mapping/pattern.h"
 #include "common/params/lexer.h"
+#include "common/trail/moment.h"
 #include "common/trail/name.h"
 
 namespace trailspan::params {
@@ -30,7 +31,7 @@ struct Range {
 class Cursor {
  public:
   // In a file, ${NAME} in a word stands for an environment variable. A command has no `file`.
-  explicit Cursor(std::string_view text, std::string file = {});
+  explicit Cursor(std::string_view text, const std::string& file = {});
 
   const Token& peek();
   const Token& take();
@@ -58,6 +59,11 @@ class Cursor {
   std::string secret(std::string_view what);
   std::uint64_t number(std::string_view what, Range range);
   Duration duration(Duration unit);
+  // A number and its unit, such as 90S, 5M or 1 HOUR.
+  Duration duration();
+  // A date, and perhaps a time of day and a zone.
+  Timestamp time();
+  trail::Csn csn();
   trail::Name trail_name();
   mapping::NamePattern name_pattern(std::string_view what);
   mapping::TablePattern table_pattern();
@@ -65,7 +71,7 @@ class Cursor {
   std::vector<Token> enclosed();
 
   [[nodiscard]] const std::vector<Token>& secrets() const { return secrets_; }
-  [[nodiscard]] std::string place(const Token& token) const { return place_of(file_, token); }
+  [[nodiscard]] static std::string place(const Token& token) { return place_of(token); }
   // About the token that was taken last.
   [[nodiscard]] Error error(Explanation explanation) const;
   // About the next token, which is none of the keywords that were tried.
@@ -75,7 +81,6 @@ class Cursor {
   std::string raw_value(std::string_view what);
   [[nodiscard]] std::string shown(const Token& token) const;
 
-  std::string file_;
   std::vector<Token> tokens_;
   std::size_t next_ = 0;
   std::size_t previous_ = 0;

@@ -13,14 +13,13 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kNoBreakSpace = "\xC2\xA0";  // comes with text pasted from web pages
 constexpr std::string_view kBlanks = " \t\r\f";
 constexpr std::string_view kSymbols = ",();";
-constexpr std::size_t kLongestToken = 4096;
 
 bool is_one_of(std::string_view set, char c) { return set.find(c) != std::string_view::npos; }
 
 class LineLexer {
  public:
   LineLexer(std::string_view line, std::size_t number, std::string_view file)
-      : rest_{line}, file_{file}, here_{.line = number} {}
+      : rest_{line}, here_{.line = number, .file = std::string{file}} {}
 
   void run(std::vector<Token>& tokens) {
     const std::size_t first = tokens.size();
@@ -56,9 +55,8 @@ class LineLexer {
 
   std::string_view take(std::size_t size) {
     if (size > kLongestToken) {
-      throw error_at(file_, here_,
-                     {.failed = fmt::format("a word is longer than {} bytes", kLongestToken),
-                      .remedy = "Check that this is the right text."});
+      throw error_at(here_, {.failed = fmt::format("a word is longer than {} bytes", kLongestToken),
+                             .remedy = "Check that this is the right text."});
     }
     const std::string_view taken = rest_.substr(0, size);
     rest_.remove_prefix(size);
@@ -89,9 +87,8 @@ class LineLexer {
   [[nodiscard]] std::size_t closing_quote(std::size_t opening) const {
     const std::size_t closing = rest_.find(rest_[opening], opening + 1);
     if (closing != std::string_view::npos) return closing;
-    throw error_at(file_, here_,
-                   {.failed = fmt::format("a {} is not closed", rest_[opening]),
-                    .remedy = "Close it on the same line."});
+    throw error_at(here_, {.failed = fmt::format("a {} is not closed", rest_[opening]),
+                           .remedy = "Close it on the same line."});
   }
 
   [[nodiscard]] std::size_t word_size() const {
@@ -120,19 +117,23 @@ class LineLexer {
   }
 
   std::string_view rest_;
-  std::string_view file_;
+
   Token here_;
 };
 
 }  // namespace
 
-std::string place_of(std::string_view file, const Token& token) {
-  return fmt::format("{}:{}:{}", file, token.line, token.column);
+bool is(const Token& token, std::string_view keyword) {
+  return token.kind != TokenKind::literal && equal_ignoring_case(token.text, keyword);
 }
 
-Error error_at(std::string_view file, const Token& token, Explanation explanation) {
+std::string place_of(const Token& token) {
+  return fmt::format("{}:{}:{}", token.file, token.line, token.column);
+}
+
+Error error_at(const Token& token, Explanation explanation) {
   Error error{std::move(explanation)};
-  if (!file.empty()) error.add_context(place_of(file, token));
+  if (!token.file.empty()) error.add_context(place_of(token));
   return error;
 }
 
@@ -147,15 +148,16 @@ std::vector<std::string> file_lines(std::string_view text) {
 
 std::vector<Token> tokenize(std::string_view text, std::string_view file) {
   if (text.find('\0') != std::string_view::npos) {
-    throw error_at(file, {},
-                   {.failed = "this is not UTF-8 text",
-                    .cause = "it holds zero bytes, as UTF-16 does",
-                    .remedy = "Save it as UTF-8."});
+    throw error_at({.file = std::string{file}}, {.failed = "this is not UTF-8 text",
+                                                 .cause = "it holds zero bytes, as UTF-16 does",
+                                                 .remedy = "Save it as UTF-8."});
   }
   std::vector<Token> tokens;
   std::size_t number = 0;
   for (const std::string& line : file_lines(text)) LineLexer{line, ++number, file}.run(tokens);
-  tokens.push_back({.kind = TokenKind::end, .line = std::max<std::size_t>(number, 1)});
+  tokens.push_back({.kind = TokenKind::end,
+                    .line = std::max<std::size_t>(number, 1),
+                    .file = std::string{file}});
   return tokens;
 }
 

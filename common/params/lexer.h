@@ -23,11 +23,16 @@ struct Token {
   std::string text{};
   std::size_t line = 1;
   std::size_t column = 1;
+  std::string file{};  // empty in a command, which needs no place
 };
 
-// "file:line:column"; `file` is empty for a command, which needs no place.
-std::string place_of(std::string_view file, const Token& token);
-Error error_at(std::string_view file, const Token& token, Explanation explanation);
+inline constexpr std::size_t kLongestToken = 4096;
+
+// Whether it is this keyword or symbol.
+bool is(const Token& token, std::string_view keyword);
+// "file:line:column"
+std::string place_of(const Token& token);
+Error error_at(const Token& token, Explanation explanation);
 
 // Without a byte order mark, and whichever way the lines end.
 std::vector<std::string> file_lines(std::string_view text);

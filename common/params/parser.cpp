@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <ranges>
+#include <set>
 
 #include "common/base/text.h"
+#include "common/params/parameter_parts.h"
 
 namespace trailspan::params {
 namespace {
@@ -46,19 +48,18 @@ Error explain_unknown(Cursor& in, Role role) {
 void read_parameter(Cursor& in, Role role, Settings& settings) {
   for (const Parameter& parameter : parameters()) {
     if (!includes(parameter.used_by, role) || !in.accept(parameter.name)) continue;
-    if (!parameter.no_effect.empty()) {
-      settings.notices.push_back(fmt::format("{}: {} has no effect: {}.", in.place(in.previous()),
-                                             parameter.name, parameter.no_effect));
-    }
+    if (!parameter.no_effect.empty()) note_no_effect(in, settings, parameter.no_effect);
     parameter.read(in, settings);
     return;
   }
   throw explain_unknown(in, role);
 }
 
-std::vector<std::string> mask_secrets(std::string_view text, const std::vector<Token>& secrets) {
+std::vector<std::string> mask_secrets(std::string_view text, const std::string& file,
+                                      const std::vector<Token>& secrets) {
   std::vector<std::string> lines = file_lines(text);
   for (const Token& secret : std::views::reverse(secrets)) {
+    if (secret.file != file) continue;
     std::string& line = lines.at(secret.line - 1);
     line = line.substr(0, secret.column - 1) + "***";
   }
@@ -71,17 +72,49 @@ std::string_view missing_line(const Settings& settings, Role role) {
   if (role == Role::globals) return {};
   if (role == Role::manager) return settings.port ? "" : "PORT 7809";
   const bool applies = role == Role::replicat;
-  if (!settings.group && !settings.is_task) return applies ? "REPLICAT name" : "EXTRACT name";
+  if (!settings.group && !settings.is_task && !settings.needs_no_name)
+    return applies ? "REPLICAT name" : "EXTRACT name";
   if (role != Role::pump && settings.login.database.empty() && !settings.login.alias &&
       settings.login.user.find('@') == std::string::npos) {
     return applies ? "TARGETDB postgresql://user@host/db" : "SOURCEDB postgresql://user@host/db";
   }
   if (!applies) {
-    if (!settings.output) return settings.remote ? "RMTTRAIL ./dirdat/bb" : "EXTTRAIL ./dirdat/aa";
-    if (settings.output->remote && !settings.remote) return "RMTHOST host, MGRPORT 7809";
+    if (settings.outputs.empty())
+      return settings.remote ? "RMTTRAIL ./dirdat/bb" : "EXTTRAIL ./dirdat/aa";
+    const auto lacks_host = [](const Output& each) { return each.trail.remote && !each.host; };
+    if (std::ranges::any_of(settings.outputs, lacks_host)) return "RMTHOST host, MGRPORT 7809";
   }
   if (!settings.tables.included.empty()) return {};
   return applies ? "MAP public.*, TARGET public.*;" : "TABLE public.*;";
+}
+
+// Each trail takes the TABLE statements between it and the next.
+void settle_outputs(Settings& settings, const Token& end) {
+  std::vector<Output>& outputs = settings.outputs;
+  if (settings.remote &&
+      std::ranges::none_of(outputs, [](const Output& each) { return each.trail.remote; })) {
+    throw error_at(end, {.failed = "RMTHOST is given, but EXTTRAIL names a trail in this home",
+                         .remedy = "Write RMTTRAIL instead, or remove RMTHOST."});
+  }
+  std::set<std::string> seen;
+  for (auto output = outputs.begin(); output != outputs.end(); ++output) {
+    const std::string& name = output->trail.name.text();
+    output->tables = settings.tables;
+    std::vector<mapping::Rule>& rules = output->tables.included;
+    if (output + 1 != outputs.end()) rules.resize(output[1].first_rule);
+    rules.erase(rules.begin(), rules.begin() + static_cast<std::ptrdiff_t>(output->first_rule));
+    if (rules.empty()) {
+      throw error_at(end, {.failed = fmt::format("trail {} has no TABLE", name),
+                           .remedy = "Put each trail's TABLE statements below it."});
+    }
+    if (!seen.insert(output->host
+                         ? fmt::format("{}:{}{}", output->host->host, output->host->port, name)
+                         : name)
+             .second)
+      throw error_at(end, {.failed = fmt::format("trail {} is named twice", name),
+                           .remedy = "Name it once, above all of its TABLE statements."});
+    if (settings.requires_encryption && !output->encrypts) output->encrypts = false;
+  }
 }
 
 }  // namespace
@@ -96,16 +129,12 @@ Settings parse(std::string_view text, const std::string& file, Role role) {
   Settings settings;
   while (in.next_statement()) read_parameter(in, role, settings);
   if (const std::string_view line = missing_line(settings, role); !line.empty()) {
-    throw error_at(file, in.peek(),
+    throw error_at(in.peek(),
                    {.failed = fmt::format("{} is missing", line.substr(0, line.find(' '))),
                     .remedy = fmt::format("Add a line such as: {}", line)});
   }
-  if (settings.remote && !settings.output.value().remote) {
-    throw error_at(file, in.peek(),
-                   {.failed = "RMTHOST is given, but EXTTRAIL names a trail in this home",
-                    .remedy = "Write RMTTRAIL instead, or remove RMTHOST."});
-  }
-  settings.shown = mask_secrets(text, in.secrets());
+  settle_outputs(settings, in.peek());
+  settings.shown = mask_secrets(text, file, in.secrets());
   return settings;
 }
 

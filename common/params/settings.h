@@ -7,9 +7,11 @@
 #include <string>
 #include <vector>
 
+#include "common/base/schedule.h"
 #include "common/base/time.h"
 #include "common/mapping/rules.h"
 #include "common/params/group_name.h"
+#include "common/trail/moment.h"
 #include "common/trail/name.h"
 
 namespace trailspan::params {
@@ -25,6 +27,7 @@ struct Login {
   std::string database{};
   std::string user{};
   std::string password{};
+  bool is_encrypted = false;     // the password is what ENCRYPT PASSWORD has printed
   std::optional<Alias> alias{};  // stands for the user and the password
 };
 
@@ -35,10 +38,63 @@ struct RemoteHost {
   Duration timeout = 30s;
 };
 
+inline constexpr std::uint64_t kDefaultMegabytes = 500;
+
 struct OutputTrail {
   trail::Name name{};
   bool remote = false;
   std::optional<std::uint64_t> megabytes{};
+};
+
+// A trail, and what the file says about it.
+struct Output {
+  OutputTrail trail{};
+  std::optional<RemoteHost> host{};
+  std::optional<bool> encrypts{};  // if the file does not say, what was encrypted stays so
+  mapping::Rules tables{};
+  std::size_t first_rule = 0;  // of the file's
+};
+
+struct Reporting {
+  std::optional<std::uint64_t> count_every_records{};
+  std::optional<Duration> count_every{};
+  bool shows_rate = false;
+  std::vector<Schedule> statistics{};
+  bool resets_statistics = false;
+  std::vector<Schedule> rollovers{};
+};
+
+struct Discarding {
+  std::optional<Path> file{};  // if it is not the usual one
+  bool is_off = false;
+  bool purges = false;
+  std::uint64_t megabytes = 50;
+  std::vector<Schedule> rollovers{};
+};
+
+// What the manager warns of on an extract's source.
+struct SourceAlerts {
+  Duration interval = 1min;
+  Duration long_transaction = 1h;
+  std::uint64_t retained_megabytes = 1024;
+};
+
+// And of the groups.
+struct GroupAlerts {
+  Duration lag_interval = 10min;
+  std::optional<Duration> lag_to_report{};
+  std::optional<Duration> critical_lag{};
+  std::optional<Duration> down_interval{};
+  bool stopped_is_down = false;
+};
+
+struct AccessRule {
+  bool covers_trails = true;
+  bool covers_tasks = true;
+  std::string address = "*";
+  std::uint64_t priority = 100;  // the lowest number first
+  bool allows = true;
+  std::string place{};
 };
 
 struct RestartRule {
@@ -63,17 +119,26 @@ struct Settings {
   mapping::Rule switches{};  // what the next TABLE or MAP starts from
   bool is_task = false;      // SOURCEISTABLE or SPECIALRUN
   std::map<std::string, std::string> environment{};
+  std::optional<Timestamp> begin{};
+  std::optional<Timestamp> end{};
+  bool ends_at_runtime = false;
+  bool only_checks = false;
+  bool needs_no_name = false;
+  bool requires_encryption = false;
+  Reporting reporting{};
 
   // Extract and pump
-  std::optional<OutputTrail> output{};
-  std::optional<RemoteHost> remote{};
+  std::vector<Output> outputs{};
+  std::optional<RemoteHost> remote{};  // these two are for the next trail
+  std::optional<bool> encrypts{};
+  SourceAlerts source_alerts{};
 
   // Replicat
   std::uint64_t operations_per_commit = 25'000;
   bool set_based = true;
 
   bool filters_by_instantiation = false;
-  bool ends_by_itself = false;
+  Discarding discarding{};
   std::optional<trail::Name> input{};  // of a task
 
   // Manager
@@ -82,6 +147,8 @@ struct Settings {
   std::vector<RestartRule> autorestart{};
   std::vector<PurgeRule> purge{};
   Duration purge_interval = 5s;
+  GroupAlerts group_alerts{};
+  std::vector<AccessRule> access{};
 
   // GLOBALS: URLs by upper-case name
   std::map<std::string, std::string> databases{};

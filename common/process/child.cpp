@@ -3,10 +3,12 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <spawn.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 
 #include "common/base/files.h"
@@ -64,6 +66,20 @@ Process spawn(const std::string& program, std::vector<std::string> arguments, At
   posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) throw file_error("run", path, failure);
   return Process::find(id).value();  // a child stays findable until it is reaped
+}
+
+Partner spawn_partner(const std::string& program, const std::string& mode, Attachment attachment) {
+  std::array<int, 2> ends{-1, -1};
+  socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
+  Descriptor ours{ends[0], "cannot create a socket"};
+  const Descriptor theirs{ends[1], "cannot create a socket"};
+  return {spawn(program, {mode}, attachment, theirs.get()),
+          net::Channel::local(std::move(ours), "the " + program, kNoTimeout)};
+}
+
+net::Channel channel_to_parent(std::string name) {
+  Descriptor socket{dup(STDIN_FILENO), "cannot talk to " + name};
+  return net::Channel::local(std::move(socket), std::move(name), kNoTimeout);
 }
 
 }  // namespace trailspan::process

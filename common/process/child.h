@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/base/descriptor.h"
+#include "common/net/channel.h"
 
 namespace trailspan::process {
 
@@ -41,5 +42,18 @@ enum class Attachment : std::uint8_t {
 // standard input, and it inherits no other descriptor.
 Process spawn(const std::string& program, std::vector<std::string> arguments,
               Attachment attachment = Attachment::detached, int input = -1);
+
+// One that is talked to over its standard input.
+struct Partner {
+  Process process;
+  net::Channel channel;
+};
+
+// No wait for it times out: its work sets its own limits, and its death closes the socket.
+Partner spawn_partner(const std::string& program, const std::string& mode, Attachment attachment);
+// The partner's end.
+net::Channel channel_to_parent(std::string name);
+
+inline constexpr Duration kNoTimeout = 24h * 365;
 
 }  // namespace trailspan::process

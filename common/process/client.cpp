@@ -1,7 +1,6 @@
 #include "common/process/client.h"
 
 #include <fmt/core.h>
-#include <sys/socket.h>
 
 #include <array>
 
@@ -15,23 +14,7 @@ namespace {
 
 using protocol::Kind;
 
-// Commands set their own limits, and a dead manager closes the socket.
-constexpr Duration kAnswerTimeout = 24h * 365;
 constexpr Duration kManagerTimeout = 60s;
-
-struct OwnManager {
-  Process process;
-  net::Channel channel;
-};
-
-OwnManager spawn_manager(const char* mode, Attachment attachment) {
-  std::array<int, 2> ends{-1, -1};
-  socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
-  Descriptor ours{ends[0], "cannot create a socket"};
-  const Descriptor theirs{ends[1], "cannot create a socket"};
-  return {spawn("manager", {mode}, attachment, theirs.get()),
-          net::Channel::local(std::move(ours), "the manager", kAnswerTimeout)};
-}
 
 std::optional<Descriptor> connect_to_manager() {
   return net::connect_local(home::control_socket(home::kManager));
@@ -47,22 +30,26 @@ bool Client::send(const std::string& text) {
   std::optional<Process> helper;
   net::Channel channel = [&] {
     if (auto socket = connect_to_manager()) {
-      return net::Channel::local(std::move(*socket), "the manager", kAnswerTimeout);
+      return net::Channel::local(std::move(*socket), "the manager", kNoTimeout);
     }
-    OwnManager own = spawn_manager("--one-command", Attachment::attached);
+    Partner own = spawn_partner("manager", "--one-command", Attachment::attached);
     helper = std::move(own.process);
     return std::move(own.channel);
   }();
 
-  protocol::send(channel, Kind::command, protocol::CommandRequest{text, login_}.encode());
+  protocol::send(channel, Kind::command,
+                 protocol::CommandRequest{text, login_, wants_json_}.encode());
   bool succeeded = true;
+  std::string line;
   net::Message message = channel.receive();
   for (; protocol::kind_of(message) != Kind::done; message = channel.receive()) {
     try {
-      protocol::expect(Kind::output_line, message);
-      out_ << printable(message.payload) << '\n' << std::flush;
+      const bool is_part = protocol::kind_of(message) == Kind::output_part;
+      if (!is_part) protocol::expect(Kind::output_line, message);
+      line += message.payload;
+      if (!is_part) out_ << printable(std::exchange(line, {})) << '\n' << std::flush;
     } catch (const Error& failure) {
-      print_error(out_, failure);
+      print_error(errors(), failure);
       succeeded = false;
     }
   }
@@ -76,7 +63,7 @@ void Client::start_manager() {
     out_ << "Manager is already running.\n";
     return;
   }
-  OwnManager manager = spawn_manager("--detached", Attachment::detached);
+  Partner manager = spawn_partner("manager", "--detached", Attachment::detached);
   manager.channel.set_timeout(kManagerTimeout);
   protocol::await_done(manager.channel);
   out_ << "Manager started.\n";

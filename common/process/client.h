@@ -1,7 +1,7 @@
 // A tool's side of the conversation with the manager.
 #pragma once
 
-#include <ostream>
+#include <iostream>
 #include <string>
 
 #include "common/protocol/command.h"
@@ -10,7 +10,11 @@ namespace trailspan::process {
 
 class Client {
  public:
-  explicit Client(std::ostream& out) : out_{out} {}
+  explicit Client(std::ostream& out, bool wants_json = false)
+      : out_{out}, wants_json_{wants_json} {}
+
+  // They would spoil JSON, so they then go to standard error.
+  std::ostream& errors() { return wants_json_ ? std::cerr : out_; }
 
   // Has the manager run a command, and prints its answer. False if the command failed.
   bool send(const std::string& text);
@@ -22,6 +26,7 @@ class Client {
 
  private:
   std::ostream& out_;
+  bool wants_json_;
   protocol::SessionLogin login_;
 };
 

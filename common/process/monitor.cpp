@@ -20,6 +20,12 @@ constexpr Duration kIdleCheckpointInterval = 5s;
 constexpr std::size_t kMarkersKept = 1024;
 constexpr const char* kApplied = "applied";
 
+std::string encode(Marker marker) {
+  std::string payload;
+  ByteWriter{payload}.fixed(marker);
+  return payload;
+}
+
 // The payload of the closing `done`, or nothing if the process is gone or does not answer.
 std::optional<std::string> ask(const GroupName& group, Kind kind, std::string_view payload,
                                const std::function<void(const std::string&)>& out = {}) {
@@ -43,8 +49,10 @@ std::optional<std::string> ask(const GroupName& group, Kind kind, std::string_vi
 
 Monitor::Monitor(const Group& group)
     : name_{group.name},
-      status_{
-          .process_id = getpid(), .started = wall_clock(), .checkpoint = group.status.checkpoint},
+      status_{.process_id = getpid(),
+              .started = wall_clock(),
+              .checkpoint = group.status.checkpoint,
+              .startup = group.status.checkpoint},
       listener_{home::control_socket(name_.text())} {
   set_phase(Phase::starting);
   thread_ = std::thread{&Monitor::run, this};
@@ -70,12 +78,18 @@ void Monitor::report(const Progress& progress) {
   Checkpoint& checkpoint = status_.checkpoint;
   checkpoint.updated = wall_clock();
   checkpoint.read = progress.read;
+  checkpoint.reached = progress.reached;
   checkpoint.written = progress.written;
+  if (progress.heartbeat) {
+    checkpoint.heartbeat = *progress.heartbeat;
+    checkpoint.heartbeat.lag = checkpoint.updated - progress.heartbeat->sent;
+  }
   if (!progress.csn.empty()) {
     checkpoint.csn = progress.csn;
     checkpoint.commit_time = progress.commit_time;
     checkpoint.lag = checkpoint.updated - progress.commit_time;
   }
+  if (!std::exchange(has_reported_, true)) status_.startup = checkpoint;
   changed_ = true;
 }
 
@@ -100,6 +114,30 @@ Status Monitor::status() const {
   return status_;
 }
 
+void Monitor::start_reporting(const params::Reporting& rules) {
+  const std::scoped_lock lock{reporter_mutex_};
+  reporter_.emplace(statistics_, rules);
+}
+
+void Monitor::report_statistics() {
+  const std::scoped_lock lock{reporter_mutex_};
+  if (reporter_) reporter_->write_statistics();
+}
+
+Orders Monitor::take_orders() {
+  const std::scoped_lock lock{mutex_};
+  if (orders_.rolls_over || !orders_.markers.empty()) ordered_.clear();
+  return std::exchange(orders_, {});
+}
+
+// With no marker, it is to roll over.
+void Monitor::order(std::optional<Marker> marker) {
+  const std::scoped_lock lock{mutex_};
+  if (marker && orders_.markers.size() < kMarkersKept) orders_.markers.push_back(*marker);
+  orders_.rolls_over = orders_.rolls_over || !marker;
+  ordered_.raise();
+}
+
 void Monitor::run() {
   Interval publishing{kPublishInterval};
   while (!wait_readable(closing_.descriptor(), 0s)) {
@@ -109,7 +147,14 @@ void Monitor::run() {
     } catch (const std::exception&) {
       continue;  // the manager gave up on its question, and will ask again if it cares
     }
-    if (publishing.due()) publish();
+    if (!publishing.due()) continue;
+    publish();
+    try {
+      const std::scoped_lock lock{reporter_mutex_};
+      if (reporter_) reporter_->tend();
+    } catch (const std::exception& failure) {
+      log::warning(log::Event::failure, failure.what());
+    }
   }
 }
 
@@ -124,8 +169,16 @@ void Monitor::answer(Descriptor connection) {
     const std::scoped_lock lock{mutex_};
     if (std::ranges::count(markers_, marker) > 0) result = left_out_.empty() ? kApplied : left_out_;
   } else if (protocol::kind_of(message) == Kind::get_statistics) {
-    statistics_.print(
-        [&](const std::string& line) { protocol::send(channel, Kind::statistics_line, line); });
+    statistics_.tally(in.flag() ? std::optional{Period::latest} : std::nullopt)
+        .encode([&](const std::string& piece) {
+          protocol::send(channel, Kind::statistics_line, piece);
+        });
+  } else if (protocol::kind_of(message) == Kind::mark) {
+    order(in.fixed<Marker>());
+  } else if (protocol::kind_of(message) == Kind::roll_over) {
+    order(std::nullopt);
+  } else if (protocol::kind_of(message) == Kind::write_report) {
+    report_statistics();
   } else {
     protocol::expect(Kind::publish_status, message);
     publish();
@@ -152,16 +205,31 @@ bool ask_to_publish(const GroupName& group) {
 }
 
 bool ask_whether_applied(const GroupName& group, Marker marker) {
-  std::string payload;
-  ByteWriter{payload}.fixed(marker);
-  const std::string answer = ask(group, Kind::find_marker, payload).value_or("");
+  const std::string answer = ask(group, Kind::find_marker, encode(marker)).value_or("");
   if (!answer.empty() && answer != kApplied) throw Error{{.failed = answer}};
   return answer == kApplied;
 }
 
-bool ask_for_statistics(const GroupName& group,
-                        const std::function<void(const std::string&)>& out) {
-  return ask(group, Kind::get_statistics, {}, out).has_value();
+std::optional<Tally> ask_for_statistics(const GroupName& group, bool resets) {
+  std::string payload;
+  ByteWriter{payload}.flag(resets);
+  Tally tally;
+  if (!ask(group, Kind::get_statistics, payload,
+           [&](const std::string& piece) { tally.decode(piece); }))
+    return std::nullopt;
+  return tally;
+}
+
+bool ask_to_mark(const GroupName& group, Marker marker) {
+  return ask(group, Kind::mark, encode(marker)).has_value();
+}
+
+bool ask_to_roll_over(const GroupName& group) {
+  return ask(group, Kind::roll_over, {}).has_value();
+}
+
+bool ask_to_report(const GroupName& group) {
+  return ask(group, Kind::write_report, {}).has_value();
 }
 
 }  // namespace trailspan::process

@@ -1,28 +1,84 @@
 #include "common/process/statistics.h"
 
-#include <fmt/core.h>
+#include <fmt/chrono.h>
 
 #include <numeric>
 
+#include "common/base/bytes.h"
+#include "common/base/schedule.h"
+
 namespace trailspan::process {
+namespace {
+
+// Local hours need not begin when those of UTC do.
+Timestamp start_of_hour(Timestamp time) {
+  const std::tm fields = fmt::localtime(std::chrono::system_clock::to_time_t(time));
+  return std::chrono::floor<std::chrono::seconds>(time) - fields.tm_min * 1min - fields.tm_sec * 1s;
+}
+
+}  // namespace
+
+Counts& Counts::operator+=(const Counts& more) {
+  for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] += more.numbers[i];
+  return *this;
+}
+
+std::uint64_t Counts::operations() const {
+  return std::accumulate(numbers.begin(), numbers.end(), std::uint64_t{0}) -
+         (*this)[Counted::collisions];
+}
+
+void Tally::encode(const std::function<void(const std::string&)>& out) const {
+  std::string piece;
+  ByteWriter bytes{piece};
+  bytes.fixed(taken.time_since_epoch().count());
+  for (const Timestamp time : since) bytes.fixed(time.time_since_epoch().count());
+  out(piece);
+  for (const auto& [flow, periods] : flows) {
+    piece.clear();
+    bytes.blob(flow.trail)
+        .blob(flow.source.schema)
+        .blob(flow.source.name)
+        .blob(flow.target.schema)
+        .blob(flow.target.name);
+    for (const Counts& counts : periods) {
+      for (const std::uint64_t number : counts.numbers) bytes.varint(number);
+    }
+    out(piece);
+  }
+}
+
+void Tally::decode(std::string_view piece) {
+  ByteReader in{piece, "a process's statistics"};
+  if (taken == Timestamp{}) {
+    taken = Timestamp{Duration{in.fixed<std::int64_t>()}};
+    for (Timestamp& time : since) time = Timestamp{Duration{in.fixed<std::int64_t>()}};
+    return;
+  }
+  for (Counts& counts : flows[{in.text(), {in.text(), in.text()}, {in.text(), in.text()}}]) {
+    for (std::uint64_t& number : counts.numbers) number = in.varint();
+  }
+}
+
+Statistics::Statistics(Timestamp start) : next_hour_{start_of_hour(start) + 1h} {
+  since_.fill(start);
+}
 
 Statistics::Line Statistics::line(const TableName& source, const TableName& target,
-                                  bool is_applied) {
-  const std::string heading = fmt::format(
-      "{} from {} to {}", is_applied ? "Replicating" : "Extracting", source.text(), target.text());
+                                  const std::string& trail) {
   const std::scoped_lock lock{mutex_};
-  const Line line = lines_.try_emplace(heading, Line{lines_.size()}).first->second;
+  const Line line = lines_.try_emplace({trail, source, target}, Line{lines_.size()}).first->second;
   pending_.resize(lines_.size());
   totals_.resize(lines_.size());
   return line;
 }
 
-void Statistics::commit() {
+void Statistics::commit(Timestamp time) {
   const std::scoped_lock lock{mutex_};
+  follow_clock(time);
   for (const std::size_t line : touched_) {
-    for (std::size_t kind = 0; kind < Counts{}.size(); ++kind) {
-      totals_[line][kind] += pending_[line][kind];
-    }
+    for (Counts& counts : totals_[line]) counts += pending_[line];
+    operations_ += pending_[line].operations();
   }
   roll_back();
 }
@@ -32,33 +88,32 @@ void Statistics::roll_back() {
   touched_.clear();
 }
 
-void Statistics::print(const std::function<void(const std::string&)>& out) const {
-  std::unique_lock lock{mutex_};
-  const auto lines = lines_;
-  const auto totals = totals_;
-  lock.unlock();
+Tally Statistics::tally(std::optional<Period> reset, Timestamp time) {
+  const std::scoped_lock lock{mutex_};
+  follow_clock(time);
+  Tally tally{time, since_};
+  for (const auto& [flow, line] : lines_)
+    tally.flows[flow] = totals_[static_cast<std::size_t>(line)];
+  if (reset) restart(*reset, time);
+  return tally;
+}
 
-  const auto total = [&](const char* what, std::uint64_t count) {
-    out(fmt::format("        Total {:<24}{:>17}.00", what, count));
-  };
-  out(fmt::format("Start of Statistics at {}.", format_time(wall_clock())));
-  for (const auto& [heading, line] : lines) {
-    const Counts& counts = totals[static_cast<std::size_t>(line)];
-    out("");
-    out(heading + ":");
-    out("");
-    out(fmt::format("*** Total statistics since {} ***", format_time(since_)));
-    total("inserts", counts[static_cast<std::size_t>(Operation::insert)]);
-    total("updates", counts[static_cast<std::size_t>(Operation::update)]);
-    total("deletes", counts[static_cast<std::size_t>(Operation::remove)]);
-    if (counts[kTruncates] > 0) total("truncates", counts[kTruncates]);
-    total("discards", 0);  // a row that cannot be applied stops the group instead
-    total("operations",
-          std::accumulate(counts.begin(), counts.begin() + kCollisions, std::uint64_t{0}));
-    if (counts[kCollisions] > 0) total("collisions", counts[kCollisions]);
-  }
-  out("");
-  out("End of Statistics.");
+std::uint64_t Statistics::operations() const {
+  const std::scoped_lock lock{mutex_};
+  return operations_;
+}
+
+void Statistics::follow_clock(Timestamp time) {
+  if (time < next_hour_) return;
+  restart(Period::hourly, start_of_hour(time));
+  next_hour_ = since_[Period::hourly] + 1h;
+  for (Timestamp midnight; (midnight = Schedule{}.next_after(since_[Period::daily])) <= time;)
+    restart(Period::daily, midnight);
+}
+
+void Statistics::restart(Period period, Timestamp time) {
+  since_[period] = time;
+  for (PerPeriod<Counts>& periods : totals_) periods[period] = {};
 }
 
 }  // namespace trailspan::process

@@ -1,11 +1,11 @@
-// Counts of operations per table, since the process started.
+// Counts of operations per table.
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,43 +13,90 @@
 
 namespace trailspan::process {
 
-// Counts show only once their transaction is committed. Any thread may call print(); the rest is
-// for the thread that moves the data.
+// The numbers of the three in the middle are Operation's.
+enum class Counted : std::uint8_t { truncates, inserts, updates, deletes, discards, collisions };
+
+struct Counts {
+  std::array<std::uint64_t, 6> numbers{};
+
+  std::uint64_t& operator[](Counted kind) { return numbers[static_cast<std::size_t>(kind)]; }
+  std::uint64_t operator[](Counted kind) const { return numbers[static_cast<std::size_t>(kind)]; }
+  Counts& operator+=(const Counts& more);
+  // A collision is also counted as what it was meant to be.
+  [[nodiscard]] std::uint64_t operations() const;
+  bool operator==(const Counts&) const = default;
+};
+
+// Since the process started, since midnight, since the full hour, since RESET and since the report.
+enum class Period : std::uint8_t { total, daily, hourly, latest, report };
+
+template <typename T>
+struct PerPeriod : std::array<T, 5> {
+  using std::array<T, 5>::operator[];
+  T& operator[](Period period) { return (*this)[static_cast<std::size_t>(period)]; }
+  const T& operator[](Period period) const { return (*this)[static_cast<std::size_t>(period)]; }
+};
+
+struct Flow {
+  std::string trail{};  // that is written; empty for a replicat
+  TableName source{};
+  TableName target{};
+
+  auto operator<=>(const Flow&) const = default;
+};
+
+// The counts at one moment.
+struct Tally {
+  Timestamp taken{};
+  PerPeriod<Timestamp> since{};
+  std::map<Flow, PerPeriod<Counts>> flows{};
+
+  // In pieces that each fit a message.
+  void encode(const std::function<void(const std::string&)>& out) const;
+  void decode(std::string_view piece);
+};
+
+// Counts show only once their transaction is committed. Any thread may call tally() and
+// operations(); the rest is for the thread that moves the data.
 class Statistics {
  public:
   enum class Line : std::size_t {};
 
-  Line line(const TableName& source, const TableName& target, bool is_applied = true);
+  explicit Statistics(Timestamp start = wall_clock());
+
+  Line line(const TableName& source, const TableName& target, const std::string& trail = {});
   void count(Line line, Operation operation, std::uint64_t rows = 1) {
-    add(line, static_cast<std::size_t>(operation), rows);
+    add(line, static_cast<Counted>(operation), rows);
   }
   // Of an operation that has been counted.
-  void count_collision(Line line) { add(line, kCollisions, 1); }
-  void count_truncate(Line line) { add(line, kTruncates, 1); }
-  void commit();
+  void count_collision(Line line) { add(line, Counted::collisions, 1); }
+  void count_truncate(Line line) { add(line, Counted::truncates, 1); }
+  void count_discard(Line line) { add(line, Counted::discards, 1); }
+  void commit(Timestamp time = wall_clock());
   void roll_back();
 
-  void print(const std::function<void(const std::string&)>& out) const;
+  // Starts a period anew in the same step, if one is named.
+  Tally tally(std::optional<Period> reset = {}, Timestamp time = wall_clock());
+  [[nodiscard]] std::uint64_t operations() const;
 
  private:
-  // The places in between are Operation's numbers.
-  static constexpr std::size_t kTruncates = 0;
-  static constexpr std::size_t kCollisions = 4;
-  using Counts = std::array<std::uint64_t, 5>;
-
-  void add(Line line, std::size_t kind, std::uint64_t count) {
+  void add(Line line, Counted kind, std::uint64_t count) {
     Counts& counts = pending_[static_cast<std::size_t>(line)];
     if (counts == Counts{}) touched_.push_back(static_cast<std::size_t>(line));
     counts[kind] += count;
   }
+  void follow_clock(Timestamp time);
+  void restart(Period period, Timestamp time);
 
   std::vector<Counts> pending_;
   std::vector<std::size_t> touched_;
 
-  Timestamp since_ = wall_clock();
   mutable std::mutex mutex_;
-  std::map<std::string, Line> lines_;
-  std::vector<Counts> totals_;
+  std::map<Flow, Line> lines_;
+  std::vector<PerPeriod<Counts>> totals_;
+  std::uint64_t operations_ = 0;
+  PerPeriod<Timestamp> since_{};
+  Timestamp next_hour_;
 };
 
 }  // namespace trailspan::process

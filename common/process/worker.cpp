@@ -108,15 +108,17 @@ int run_group(const Arguments& arguments, GroupKind kind, const Session& session
     log::info(events_of(kind).starting, group.title() + " starting.");
     const params::Settings settings = load_and_report(name.text(), params::role_of(kind));
     settle_task(group, settings);
-    for (const auto& [variable, value] : settings.environment) {
-      // NOLINTNEXTLINE(concurrency-mt-unsafe): the monitor's thread does not read the environment.
-      setenv(variable.c_str(), value.c_str(), 1);
+    set_environment(settings);
+    monitor.start_reporting(settings.reporting);
+    if (settings.only_checks) {
+      log::info(Event::parameter, "The parameters are valid. Remove CHECKPARAMS to run the group.");
+    } else {
+      run_sessions({arguments, group, settings, catalog, monitor}, session);
     }
-    run_sessions({arguments, group, settings, catalog, monitor}, session);
   } catch (const std::exception& failure) {
     return abend(monitor, failure);
   }
-  monitor.statistics().print([](const std::string& line) { log::report(line); });
+  monitor.report_statistics();
   log::info(events_of(kind).stopped, group.title() + " stopped normally.");
   monitor.set_phase(Phase::stopped);
   return EXIT_SUCCESS;
@@ -142,6 +144,8 @@ bool Worker::idle(std::vector<int> descriptors) const {
   return wait_readable(descriptors, kQuietTime);
 }
 
+Group Worker::stored_group() const { return catalog.find(group.name).value(); }
+
 trail::Position Worker::await_input(const std::function<void()>& meanwhile) const {
   if (const auto read = monitor.status().checkpoint.read) return *read;
   if (const auto start = group.read_position()) return *start;
@@ -153,6 +157,13 @@ trail::Position Worker::await_input(const std::function<void()>& meanwhile) cons
     meanwhile();
     wait_readable(stop_descriptor(), pause);
     throw_if_stop_requested();
+  }
+}
+
+void set_environment(const params::Settings& settings) {
+  for (const auto& [variable, value] : settings.environment) {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): the monitor's thread does not read the environment.
+    setenv(variable.c_str(), value.c_str(), 1);
   }
 }
 

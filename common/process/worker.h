@@ -25,9 +25,14 @@ struct Worker {
   void running(std::string waiting_for = {}) const;
   // With nothing to do, waits for one of the descriptors or a stop. False if none came for a while.
   bool idle(std::vector<int> descriptors) const;
+  // As it is now; `group` is as it was when the process started.
+  [[nodiscard]] Group stored_group() const;
   // The last known place in the input trail. Waits for the trail to exist, calling `meanwhile`.
   [[nodiscard]] trail::Position await_input(const std::function<void()>& meanwhile = [] {}) const;
 };
+
+// What SETENV asks for.
+void set_environment(const params::Settings& settings);
 
 // Runs until it is told to stop, or throws. A task's returns when its work is done.
 using Session = std::function<void(const Worker&)>;

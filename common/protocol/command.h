@@ -25,15 +25,18 @@ struct SessionLogin {
 struct CommandRequest {
   std::string text{};
   SessionLogin login{};
+  bool wants_json = false;
 
   [[nodiscard]] std::string encode() const {
     std::string payload = versioned();
-    login.encode(ByteWriter{payload}.blob(text));
+    login.encode(ByteWriter{payload}.blob(text).flag(wants_json));
     return payload;
   }
   static CommandRequest decode(ByteReader in) {
     check_version(in);
-    return {in.text(), SessionLogin::decode(in)};
+    CommandRequest request{.text = in.text(), .wants_json = in.flag()};
+    request.login = SessionLogin::decode(in);
+    return request;
   }
 };
 

@@ -31,12 +31,16 @@ enum class Kind : std::uint8_t {
   // From ggsci to the manager, and back.
   command = 30,
   output_line = 31,
+  output_part = 32,  // the start of a line that is too long for one message
 
   // From the manager to a group's process, and back.
   publish_status = 40,
   find_marker = 41,
   get_statistics = 42,
   statistics_line = 43,
+  mark = 44,
+  roll_over = 45,
+  write_report = 46,
 };
 
 inline Kind kind_of(const net::Message& message) { return static_cast<Kind>(message.kind); }

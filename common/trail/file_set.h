@@ -17,6 +17,7 @@ class FileSet {
   // `typed` is a whole trail (./dirdat/aa or ./dirdat/aa*), or files, whose names may hold
   // wildcards.
   FileSet(FileSystem& files, std::span<const std::string> typed);
+  FileSet(FileSystem& files, const Name& trail) : FileSet{files, std::span{&trail.text(), 1}} {}
 
   // Other files of the same trail.
   [[nodiscard]] FileSet whole_trail() const { return between(0, UINT32_MAX); }

@@ -122,6 +122,7 @@ void FileWindow::add_records(const Frame& frame) {
     try {
       Record record = decode_record(in, handles_);
       add_record(start, rest.substr(0, rest.size() - in.rest().size()), std::move(record));
+      entries_.back().is_encrypted = frame.is_encrypted;
     } catch (const Error& error) {
       // Earlier damage may have taken the definition of its table.
       add_damage(start, frame.end.offset, error);

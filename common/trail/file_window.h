@@ -26,6 +26,7 @@ struct Entry {
   bool began_earlier = false;          // its Begin, if it has one, is in an earlier file
   bool is_first = false;               // of the records between Begin and Commit
   bool is_last = false;
+  bool is_encrypted = false;
 
   [[nodiscard]] Location end() const { return {start.file, start.offset + size}; }
 };

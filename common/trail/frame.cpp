@@ -28,13 +28,15 @@ Error from_newer_release(const Path& path, const std::string& cause) {
 }  // namespace
 
 Frame append_frame_header(std::string& out, FrameKind kind, std::string_view payload,
-                          Location start) {
+                          Location start, Encryptor* encryptor) {
   if (payload.size() > kMaxFramePayload) {
     throw Error{{.failed = "cannot write a row to the trail",
                  .cause = fmt::format("it takes {} bytes, and the limit is {}", payload.size(),
                                       kMaxFramePayload),
                  .remedy = "Leave its table out with TABLEEXCLUDE."}};
   }
+  if (encryptor != nullptr)
+    payload = encryptor->encrypt(static_cast<std::uint8_t>(kind), payload, start);
   const Frame frame{.kind = kind,
                     .payload = payload,
                     .start = start,
@@ -42,7 +44,9 @@ Frame append_frame_header(std::string& out, FrameKind kind, std::string_view pay
                     .checksum = checksum(payload)};
   ByteWriter writer{out};
   writer.fixed(static_cast<std::uint32_t>(payload.size())).fixed(kind);
-  writer.fixed<std::uint8_t>(0).fixed<std::uint16_t>(0).fixed(frame.checksum);
+  writer.fixed<std::uint8_t>(encryptor != nullptr ? kEncryptedFlag : 0)
+      .fixed<std::uint16_t>(0)
+      .fixed(frame.checksum);
   writer.fixed(
       header_checksum(std::string_view{out}.substr(out.size() - kCheckedHeaderSize), start));
   return frame;
@@ -67,7 +71,7 @@ FrameScanner::FrameScanner(FileSystem& files, const Name& trail, FileNumber numb
   throw Error{{.failed = fmt::format("cannot read trail file {}", path_.string()),
                .cause = "it is missing",
                .remedy = "Put it back from a backup, or from the home that sent it. Without it, "
-                         "add the groups anew and copy the tables again."}};
+                         "add the groups anew and run LOAD REPLICAT group, REPLACE."}};
 }
 
 std::optional<FileHeader> FrameScanner::read_header() {
@@ -86,6 +90,7 @@ std::optional<FileHeader> FrameScanner::read_header() {
   if (!frame || frame->kind != FrameKind::file_header) return std::nullopt;
   ByteReader in{frame->payload, "a trail file's header"};
   FileHeader header{.trail = in.fixed<TrailId>()};
+  trail_ = header.trail;
   in.fixed<FileNumber>();  // for people: the frame's checksum has already proved it
   header.producer = in.fixed<ProducerId>();
   header.created = Timestamp{Duration{in.fixed<std::int64_t>()}};
@@ -106,7 +111,8 @@ std::optional<Frame> FrameScanner::next(std::uint64_t limit) {
       header_checksum(header->substr(0, kCheckedHeaderSize), location_)) {
     return std::nullopt;
   }
-  if (flags != 0 || frame.kind < FrameKind::file_header || frame.kind > FrameKind::interim_commit) {
+  if (flags > kEncryptedFlag || frame.kind < FrameKind::file_header ||
+      frame.kind > FrameKind::interim_commit) {
     throw from_newer_release(
         path_, fmt::format("the frame at RBA {} is of an unknown kind", location_.offset));
   }
@@ -116,9 +122,24 @@ std::optional<Frame> FrameScanner::next(std::uint64_t limit) {
   frame.payload = whole->substr(kFrameHeaderSize);
   fault_ = "a frame does not match its checksum";
   if (checksum(frame.payload) != frame.checksum) return std::nullopt;
+  fault_ = "an encrypted frame was changed or moved";
+  if (flags == kEncryptedFlag && !decrypt(frame)) return std::nullopt;
   consume(size);
   frame.end = location_;
   return frame;
+}
+
+bool FrameScanner::decrypt(Frame& frame) {
+  try {
+    const auto plain = decryptor_.decrypt(static_cast<std::uint8_t>(frame.kind), frame.payload,
+                                          frame.start, trail_);
+    frame.payload = plain.value_or("");
+    frame.is_encrypted = true;
+    return plain.has_value();
+  } catch (Error& error) {
+    error.add_context(fmt::format("trail file {}", path_.string()));
+    throw;
+  }
 }
 
 void FrameScanner::skip_to(std::uint64_t offset) {
@@ -131,7 +152,7 @@ Error FrameScanner::damage() const {
                                       location_.offset),
                 .cause = fault_,
                 .remedy = "Replace the file with a sound copy. Without one, add the groups anew "
-                          "and copy the tables again."}};
+                          "and run LOAD REPLICAT group, REPLACE."}};
 }
 
 std::optional<std::string_view> FrameScanner::peek(std::size_t size, std::uint64_t limit) {

@@ -9,12 +9,15 @@
 
 #include "common/base/files.h"
 #include "common/base/time.h"
+#include "common/trail/encryption.h"
 #include "common/trail/position.h"
 
 namespace trailspan::trail {
 
 inline constexpr std::size_t kFrameHeaderSize = 20;
 inline constexpr std::size_t kMaxFramePayload = 2047 * kMegabyte;
+
+inline constexpr std::uint8_t kEncryptedFlag = 1;
 
 enum class FrameKind : std::uint8_t {
   file_header = 1,
@@ -31,15 +34,16 @@ struct Frame {
   Location start{};
   Location end{};
   std::uint64_t checksum = 0;
+  bool is_encrypted = false;
 
   [[nodiscard]] bool ends_transaction() const {
     return kind == FrameKind::commit || kind == FrameKind::interim_commit;
   }
 };
 
-// Appends the header for a frame that will lie at `start`. The payload must follow it.
+// Appends the header for a frame that will lie at `start`. The result's payload must follow it.
 Frame append_frame_header(std::string& out, FrameKind kind, std::string_view payload,
-                          Location start);
+                          Location start, Encryptor* encryptor = nullptr);
 
 // Names what a trail is a copy of: one extract's capture, or another trail.
 enum class ProducerId : std::uint64_t {};
@@ -75,6 +79,7 @@ class FrameScanner {
  private:
   std::optional<std::string_view> peek(std::size_t size, std::uint64_t limit);
   void consume(std::size_t size);
+  bool decrypt(Frame& frame);
 
   Path path_;
   std::unique_ptr<File> file_;
@@ -82,6 +87,8 @@ class FrameScanner {
   std::string buffer_;
   std::string_view unread_;  // the part of buffer_ from location_ on
   const char* fault_ = "";
+  std::optional<TrailId> trail_;  // once the header is read
+  Decryptor decryptor_;
 };
 
 }  // namespace trailspan::trail

@@ -131,4 +131,9 @@ void LocalStore::sync(const Head& head) {
   write_head(*head_file_, head);
 }
 
+void remove_trail(FileSystem& files, const Name& trail) {
+  files.remove(trail.head_file());
+  for (const FileNumber number : trail.list(files)) files.remove(trail.file(number));
+}
+
 }  // namespace trailspan::trail

@@ -35,4 +35,7 @@ class LocalStore final : public Store {
   Location end_;
 };
 
+// With its head file. Nobody may be writing it.
+void remove_trail(FileSystem& files, const Name& trail);
+
 }  // namespace trailspan::trail

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <set>
 
 #include "common/base/error.h"
 #include "common/base/text.h"
@@ -45,6 +46,21 @@ class TimeReader {
   std::string rest_;
 };
 
+// When clocks are changed, an hour comes twice or not at all.
+Timestamp local_time(const std::tm& fields, std::string_view text) {
+  std::set<std::time_t> found;
+  for (const int is_summer : {0, 1}) {
+    std::tm tried = fields;
+    tried.tm_isdst = is_summer;
+    const std::time_t time = mktime(&tried);
+    if (tried.tm_isdst == is_summer) found.insert(time);
+  }
+  if (found.size() == 1) return Timestamp{std::chrono::seconds{*found.begin()}};
+  throw Error{{.failed = fmt::format("'{}' is not one moment", text),
+               .cause = fmt::format("the clocks {} it", found.empty() ? "skip" : "repeat"),
+               .remedy = "Add its zone, as in 2030-01-02 03:04:05+01:00."}};
+}
+
 std::ptrdiff_t separators(std::string_view csn) {
   return std::ranges::count_if(csn, [](char c) { return c == '/' || c == ':'; });
 }
@@ -64,7 +80,7 @@ std::strong_ordering compare_csns(std::string_view ours, std::string_view typed)
 Timestamp parse_commit_time(std::string_view text) {
   TimeReader in{text};
   const bool has_date = in.take("%Y-%m-%d") || in.take("%Y/%m/%d");
-  const bool has_time = in.take("T%H:%M") || in.take(" %H:%M");
+  const bool has_time = in.take("T%H:%M") || in.take(":%H:%M") || in.take(" %H:%M");
   const Duration fraction = has_time && in.take(":%S") ? in.take_fraction() : Duration{};
   const bool has_zone = has_time && in.take("%z");
   std::tm& fields = in.fields;
@@ -74,10 +90,9 @@ Timestamp parse_commit_time(std::string_view text) {
     throw Error{{.failed = fmt::format("'{}' is not a time", text),
                  .remedy = "Write it as in 2030-01-02 03:04:05."}};
   }
-  const std::chrono::seconds zone{has_zone ? fields.tm_gmtoff : 0};
-  fields.tm_isdst = -1;
-  const std::chrono::seconds seconds{has_zone ? timegm(&fields) : mktime(&fields)};
-  return Timestamp{seconds - zone + fraction};
+  if (!has_zone) return local_time(fields, text) + fraction;
+  const std::chrono::seconds zone{fields.tm_gmtoff};
+  return Timestamp{std::chrono::seconds{timegm(&fields)} - zone + fraction};
 }
 
 Csn parse_csn(std::string_view text) {
@@ -101,6 +116,22 @@ std::strong_ordering compare(const Begin& transaction, const Moment& moment) {
       Overloaded{[&](Timestamp time) { return transaction.commit_time <=> time; },
                  [&](const Csn& csn) { return compare_csns(transaction.csn, csn.text); }},
       moment);
+}
+
+std::string describe(const Moment& moment) {
+  const auto* csn = std::get_if<Csn>(&moment);
+  return csn != nullptr ? "CSN " + csn->text : format_commit_time(std::get<Timestamp>(moment));
+}
+
+void encode(ByteWriter out, const Moment& moment) {
+  const auto* csn = std::get_if<Csn>(&moment);
+  out.blob(csn != nullptr ? csn->text : "");
+  if (csn == nullptr) out.fixed(std::get<Timestamp>(moment).time_since_epoch().count());
+}
+
+Moment decode_moment(ByteReader& in) {
+  if (std::string csn = in.text(); !csn.empty()) return Csn{std::move(csn)};
+  return Timestamp{Duration{in.fixed<std::int64_t>()}};
 }
 
 }  // namespace trailspan::trail

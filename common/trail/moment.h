@@ -6,6 +6,7 @@
 #include <string_view>
 #include <variant>
 
+#include "common/base/bytes.h"
 #include "common/model/record.h"
 
 namespace trailspan::trail {
@@ -15,6 +16,17 @@ struct Csn {
 };
 
 using Moment = std::variant<Timestamp, Csn>;
+
+// Where a run of transactions begins.
+struct Bound {
+  Moment moment{};
+  bool is_included = true;  // a transaction at just that moment
+};
+
+// "CSN 0/16B3748", or the time.
+std::string describe(const Moment& moment);
+void encode(ByteWriter out, const Moment& moment);
+Moment decode_moment(ByteReader& in);
 
 // Each throws unless the text is what it reads.
 // "2030-01-02 03:04:05.000006+01:00", from the date on as far as is wanted. No zone is local time.

@@ -61,4 +61,13 @@ std::vector<Name> trails_in(FileSystem& files, const Path& folder) {
   return trails;
 }
 
+Path folder_of(const Path& pattern) { return (Path{"."} / pattern).parent_path(); }
+
+bool covers(const Path& pattern, const Name& trail) {
+  const Path path = trail.canonical();
+  return path.parent_path() ==
+             std::filesystem::weakly_canonical(std::filesystem::absolute(folder_of(pattern))) &&
+         wildcard_match(pattern.filename().string(), path.filename().string());
+}
+
 }  // namespace trailspan::trail

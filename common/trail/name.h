@@ -32,4 +32,8 @@ class Name {
 // The trails that have a head file in `folder`.
 std::vector<Name> trails_in(FileSystem& files, const Path& folder);
 
+// Whether a path with wildcards in its last part, such as ./dirdat/a*, takes in the trail.
+bool covers(const Path& pattern, const Name& trail);
+Path folder_of(const Path& pattern);
+
 }  // namespace trailspan::trail

@@ -36,6 +36,14 @@ std::optional<Record> Reader::next() {
   while (records_.empty()) {
     if (!durable_data_ahead()) return std::nullopt;
     frame_ = next_frame(durable_end_);
+    if (requires_encryption_ && !frame_.is_encrypted && frame_.kind != FrameKind::seal) {
+      throw Error{
+          {.failed = fmt::format("cannot trust {} at RBA {}",
+                                 trail_.file(frame_.start.file).string(), frame_.start.offset),
+           .cause = "it is not encrypted, and DECRYPTTRAIL says that it must be",
+           .remedy =
+               "Remove DECRYPTTRAIL until what was written without ENCRYPTTRAIL has passed."}};
+    }
     if (frame_.kind == FrameKind::records || frame_.ends_transaction()) {
       records_ = {frame_.payload, "a trail record"};
     }
@@ -102,8 +110,8 @@ FrameScanner Reader::open(FileNumber number) {
 Error Reader::other_history(std::string cause) const {
   return Error{{.failed = fmt::format("cannot continue in trail {}", trail_.text()),
                 .cause = std::move(cause),
-                .remedy = "Put the original files back, or delete this group, copy the tables "
-                          "again and add it anew."}};
+                .remedy = "Put the original files back, or delete this group, add it anew and run "
+                          "LOAD REPLICAT group, REPLACE."}};
 }
 
 }  // namespace trailspan::trail

@@ -32,6 +32,10 @@ class Reader {
 
   // Just after the last Commit that next() returned.
   [[nodiscard]] const Position& position() const { return position_; }
+  // Of the last record.
+  [[nodiscard]] bool is_encrypted() const { return frame_.is_encrypted; }
+  // From here on a record that is not encrypted throws, since anyone could have written it.
+  void require_encryption() { requires_encryption_ = true; }
 
  private:
   FrameScanner open(FileNumber number);
@@ -46,6 +50,7 @@ class Reader {
   Location durable_end_;
   FrameScanner scanner_;
   Frame frame_;
+  bool requires_encryption_ = false;
   ByteReader records_{{}, ""};
 
   std::map<std::string, Table, std::less<>> tables_;  // by encoded definition

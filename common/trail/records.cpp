@@ -159,6 +159,11 @@ SourcePosition committed_position(std::string_view payload) {
   }
 }
 
+bool lies_between_transactions(std::string_view payload) {
+  const auto kind = ByteReader{payload, "a trail record"}.fixed<RecordKind>();
+  return kind == RecordKind::begin || kind == RecordKind::commit;
+}
+
 void encode_table(ByteWriter out, const Table& table) {
   out.blob(table.name.schema).blob(table.name.name).blob(table.engine).varint(table.id);
   out.varint(table.columns.size());

@@ -33,5 +33,8 @@ ColumnList decode_columns(ByteReader& in, const Table& table);
 
 // The position in the Commit that ends a commit frame.
 SourcePosition committed_position(std::string_view payload);
+// Whether a frame's records begin with a Begin or a Commit, so that no change is cut off before
+// them.
+bool lies_between_transactions(std::string_view payload);
 
 }  // namespace trailspan::trail

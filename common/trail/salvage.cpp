@@ -11,7 +11,8 @@ std::optional<std::uint64_t> claimed_size(std::string_view bytes) {
   const std::uint64_t size = kFrameHeaderSize + in.fixed<std::uint32_t>();
   const auto kind = in.fixed<FrameKind>();
   const bool is_plausible = kind >= FrameKind::table && kind <= FrameKind::interim_commit &&
-                            in.fixed<std::uint8_t>() == 0 && in.fixed<std::uint16_t>() == 0;
+                            in.fixed<std::uint8_t>() <= kEncryptedFlag &&
+                            in.fixed<std::uint16_t>() == 0;
   return is_plausible ? std::optional{size} : std::nullopt;
 }
 

@@ -17,6 +17,9 @@ struct Tail {
   SourcePosition source{};
 };
 
+// The position in the last commit of a trail that will never grow.
+inline const SourcePosition kFinished{"finished"};
+
 // After any call throws, the store is spent; a new one recovers the trail.
 class Store {
  public:

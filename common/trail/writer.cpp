@@ -13,9 +13,11 @@ constexpr std::size_t kOutputSize = 256 * kKilobyte;
 Writer::Writer(Store& store, Options options) : store_{store}, options_{std::move(options)} {
   const std::optional<Tail> tail = store_.recover();
   check_continuity(tail);
+  if (options_.encrypts) std::ignore = cipher::newest_master_key();  // before any file is made
   if (tail) {
     durable_.tail_ = committed_ = *tail;
     end_ = tail->head.end.location;
+    if (options_.encrypts) encrypt();
     return;
   }
   committed_ = {.head = {.end = {.trail = TrailId{random_number()}}},
@@ -40,8 +42,8 @@ void Writer::check_continuity(const std::optional<Tail>& tail) const {
                  .cause = fmt::format("this group wrote it up to file {} RBA {}, and that part is "
                                       "missing",
                                       written->location.file, written->location.offset),
-                 .remedy = "Put the files back. Without them, add the groups anew and copy the "
-                           "tables again."}};
+                 .remedy = "Put the files back. Without them, add the groups anew and run LOAD "
+                           "REPLICAT group, REPLACE."}};
   }
 }
 
@@ -65,6 +67,17 @@ void Writer::write(const Record& record) {
     if (has_content_) progress_.reset();
     if (frame_.size() >= kFrameSize) finish_frame(FrameKind::records);
   });
+}
+
+void Writer::encrypt() {
+  if (encryptor_) return;
+  options_.encrypts = true;
+  encryptor_.emplace(cipher::newest_master_key(), committed_.head.end.trail);
+}
+
+void Writer::roll_over() {
+  wants_new_file_ = true;
+  if (!has_content_ && !progress_) progress_ = committed_.source;
 }
 
 const DurablePosition& Writer::sync() {
@@ -131,7 +144,8 @@ void Writer::finish_frame(FrameKind kind) {
 }
 
 void Writer::roll_over_for(std::size_t size) {
-  if (!file_has_records_ || end_.offset + size + 3 * kFrameHeaderSize <= options_.file_size) return;
+  const bool is_full = end_.offset + size + 3 * kFrameHeaderSize > options_.file_size;
+  if (!file_has_records_ || !(is_full || wants_new_file_)) return;
   std::string successor;
   ByteWriter{successor}.fixed<FileNumber>(end_.file + 1);
   emit(FrameKind::seal, successor);
@@ -143,17 +157,20 @@ void Writer::start_file(FileNumber number) {
   store_.start_file(number);
   output_ = encode_file_start({committed_.head.end.trail, options_.producer, wall_clock()}, number);
   end_ = {number, output_.size()};
-  file_has_records_ = false;
+  file_has_records_ = wants_new_file_ = false;
+  encryptor_.reset();
+  if (options_.encrypts) encrypt();
 }
 
 Frame Writer::emit(FrameKind kind, std::string_view payload) {
-  const Frame frame = append_frame_header(output_, kind, payload, end_);
+  const Frame frame =
+      append_frame_header(output_, kind, payload, end_, encryptor_ ? &*encryptor_ : nullptr);
   end_ = frame.end;
-  if (output_.size() + payload.size() < kOutputSize) {
-    output_ += payload;
+  if (output_.size() + frame.payload.size() < kOutputSize) {
+    output_ += frame.payload;
   } else {
     flush();
-    store_.append(payload);
+    store_.append(frame.payload);
   }
   return frame;
 }

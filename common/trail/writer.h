@@ -37,11 +37,15 @@ class Writer final : public RecordSink {
     std::uint64_t file_size = 500 * kMegabyte;
     SourcePosition start{};             // where a new trail begins
     std::optional<Position> written{};  // how far this producer is known to have got before
+    bool encrypts = false;
   };
 
   Writer(Store& store, Options options);
 
   void write(const Record& record) override;
+  // Each holds from the next frame on. With nothing else to write, the next sync() starts the file.
+  void encrypt();
+  void roll_over();
 
   [[nodiscard]] bool has_unsynced_commit() const { return unsynced_ || progress_.has_value(); }
   // May be called in the middle of a transaction, which then stays unseen.
@@ -85,6 +89,8 @@ class Writer final : public RecordSink {
   std::string output_;  // whole frames that the store has not got yet
   Location end_;        // just after output_
   bool file_has_records_ = true;
+  bool wants_new_file_ = false;
+  std::optional<Encryptor> encryptor_;
 };
 
 }  // namespace trailspan::trail

@@ -40,6 +40,8 @@ struct Engine {
   void (*copy_sequences)(const SchemaRequest&) = nullptr;
   // Makes an empty database. Null unless the rest of a URL is the path of a file.
   void (*create_file)(const Path&) = nullptr;
+  // Whole old rows are logged without being asked for.
+  bool logs_old_values = false;
 };
 
 }  // namespace trailspan

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -101,6 +102,14 @@ struct ClaimRequest {
                                             const std::string& database) const;
 };
 
+// As any replicat, of any home, has left it on a target.
+struct StoredCheckpoint {
+  std::string group{};
+  trail::TrailId trail{};
+  trail::Location location{};
+  std::string csn{};
+};
+
 Error checkpoint_taken_over(const std::string& database, const std::string& group);
 
 enum class Durability : std::uint8_t {
@@ -147,6 +156,9 @@ class Target {
   virtual std::optional<Claim> claim(const ClaimRequest& request) = 0;
 
   virtual void forget_checkpoint(const std::string& group, trail::TrailId trail) = 0;
+  virtual std::vector<StoredCheckpoint> checkpoints() = 0;
+  // From here on, capture takes our writes for the application's own.
+  virtual void write_as_application() = 0;
 
   // The tables of this name, in any letter case.
   virtual std::vector<TableName> find_tables(const TableName& name) = 0;
@@ -154,6 +166,9 @@ class Target {
 
   virtual bool has_partition(const TableName& table, const std::string& partition) = 0;
   virtual bool holds_rows(const TableName& table) = 0;
+  // For each foreign key from or to these tables, by its description: the rows that lack their
+  // parent. Our writes do not check them.
+  virtual std::map<std::string, std::uint64_t> count_orphans(std::span<const TableName> tables) = 0;
   // Why this user could not write to the table or, if it is missing, create it.
   virtual std::optional<Error> find_obstacle(const TableName& table) = 0;
 

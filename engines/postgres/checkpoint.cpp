@@ -72,6 +72,21 @@ void CheckpointRow::forget(const std::string& group, trail::TrailId trail) {
                       {group, hex(trail)});
 }
 
+std::vector<StoredCheckpoint> CheckpointRow::list() {
+  std::vector<StoredCheckpoint> found;
+  if (!tables_exist()) return found;
+  const Result rows = connection_.execute(
+      "SELECT group_name, trail, seqno, rba, csn FROM trailspan.checkpoints ORDER BY 1");
+  for (int row = 0; row < rows.rows(); ++row) {
+    found.push_back({rows.text(row, 0),
+                     trail::TrailId{parse_number(rows.text(row, 1), 16).value_or(0)},
+                     {static_cast<trail::FileNumber>(rows.integer(row, 2)),
+                      static_cast<std::uint64_t>(rows.integer(row, 3))},
+                     rows.text(row, 4)});
+  }
+  return found;
+}
+
 void CheckpointRow::queue_move(const trail::Position& position, std::string_view csn) {
   const trail::Location& from = held_.position.location;
   const std::array parameters{group_,

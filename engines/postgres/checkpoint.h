@@ -19,6 +19,7 @@ class CheckpointRow {
 
   std::optional<Claim> claim(const ClaimRequest& request);
   void forget(const std::string& group, trail::TrailId trail);
+  std::vector<StoredCheckpoint> list();
 
   [[nodiscard]] bool is_claimed() const { return !group_.empty(); }
   // Of the schema trailspan. Nothing is created inside another transaction.

@@ -90,7 +90,7 @@ Error broken_history(const Connection& connection, std::string cause) {
   return Error{{.failed = fmt::format("cannot resume capture from {}", connection.name()),
                 .cause = std::move(cause),
                 .remedy = "If SOURCEDB is right, changes may be lost: delete the groups, add them "
-                          "anew with new trails, and reload the target's tables."}};
+                          "anew with new trails, and run LOAD REPLICAT group, REPLACE."}};
 }
 
 void emit_marker(Connection& connection, Marker marker) {

@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cctype>
 
 #include "common/base/descriptor.h"
 #include "engines/postgres/obstacles.h"
+#include "engines/postgres/retention.h"
 #include "engines/postgres/slot.h"
 
 namespace trailspan::postgres {
@@ -26,6 +28,18 @@ constexpr const char* kMatchingTables = R"(
   WHERE relkind = 'r' AND relpersistence <> 't' AND trailspan.is_user_schema(nspname)
     AND (relispartition OR nspname ~ $1 AND relname ~ $2) AND trailspan.matches(c.oid, $1, $2)
   ORDER BY 2)";
+
+// A partitioned table is logged as well as the least of its partitions.
+constexpr const char* kLogging = R"(
+  SELECT nspname, root.relname,
+         bool_and(c.oid IN (SELECT prrelid FROM pg_publication_rel JOIN pg_publication p
+                            ON p.oid = prpubid WHERE pubname = 'trailspan_tables')),
+         bool_and(c.relreplident = 'f')
+  FROM pg_class c JOIN pg_class root ON root.oid = coalesce(pg_partition_root(c.oid), c.oid)
+  JOIN pg_namespace n ON n.oid = root.relnamespace
+  WHERE c.relkind = 'r' AND nspname ~ $1 AND root.relname ~ $2 AND nspname !~ '^pg_'
+    AND nspname NOT IN ('information_schema', 'trailspan')
+  GROUP BY 1, 2)";
 
 constexpr const char* kNameExists = R"(
   SELECT FROM pg_namespace n WHERE nspname ~ $1 AND ($3 OR EXISTS (
@@ -100,13 +114,26 @@ class PostgresSetup final : public SourceSetup {
     require_logical_decoding(connection_);
     require_replication_role(connection_);
     // The publications must be older than the slot, which reads them as of each change.
-    if (!is_installed() || may_change_logging()) {
-      install(print);
-      for (const mapping::Rule& rule : tables.included) {
-        log_tables(rule.source, capture.text, BeforeImage::key, print);
+    log_tables(capture, tables, print);
+    Slot{connection_, capture}.create();
+  }
+
+  void log_tables(const CaptureName& capture, const mapping::Rules& tables,
+                  const Print& print) override {
+    const bool may_change = !is_installed() || may_change_logging();
+    if (may_change) install(print);
+    for (const mapping::Rule& rule : tables.included) {
+      // Of statements for the same tables, any that wants whole rows gets them.
+      const bool wants_rows = std::ranges::any_of(tables.included, [&](const mapping::Rule& each) {
+        return each.old_values.are_wanted() && each.source.spelling() == rule.source.spelling();
+      });
+      if (may_change) {
+        log_tables(rule.source, capture.text,
+                   wants_rows ? BeforeImage::whole_row : BeforeImage::key, print);
+      } else if (wants_rows) {
+        require_whole_rows(rule.source);
       }
     }
-    Slot{connection_, capture}.create();
   }
 
   bool unregister_capture(const CaptureName& capture) override {
@@ -115,7 +142,8 @@ class PostgresSetup final : public SourceSetup {
     return dropped;
   }
 
-  SourcePosition position_now(const CaptureName& /*capture*/) override {
+  SourcePosition position_now(const CaptureName& /*capture*/,
+                              std::string_view /*last_csn*/) override {
     Position position = current_position(connection_);
     position.lsn = parse_lsn(connection_.execute("SELECT pg_current_wal_insert_lsn()").text());
     // Were the log not flushed that far, a crash could put later commits before our position.
@@ -123,7 +151,41 @@ class PostgresSetup final : public SourceSetup {
     return position.encode();
   }
 
+  std::optional<LogStart> earliest(const CaptureName& capture) override {
+    Slot slot{connection_, capture};
+    if (!slot.exists()) return std::nullopt;
+    Position position = current_position(connection_);
+    position.lsn = slot.inspect(Lsn{UINT64_MAX}).confirmed;
+    return LogStart{position.encode(), to_text(position.lsn)};
+  }
+
+  Retention retention(const CaptureName& capture) override {
+    return read_retention(connection_, capture);
+  }
+
+  std::map<TableName, std::optional<BeforeImage>> logging(
+      const mapping::TablePattern& tables) override {
+    std::map<TableName, std::optional<BeforeImage>> found;
+    const Result rows =
+        connection_.execute(kLogging, {to_regex(tables.schema), to_regex(tables.table)});
+    for (int row = 0; row < rows.rows(); ++row) {
+      auto& image = found[{rows.text(row, 0), rows.text(row, 1)}];
+      if (rows.flag(row, 2)) image = rows.flag(row, 3) ? BeforeImage::whole_row : BeforeImage::key;
+    }
+    return found;
+  }
+
  private:
+  void require_whole_rows(const mapping::TablePattern& tables) {
+    for (const auto& [name, image] : logging(tables)) {
+      if (image != BeforeImage::key) continue;
+      throw Error{{.failed = fmt::format("cannot have whole old rows of {} logged", name.text()),
+                   .cause = "this user may not change what the source logs",
+                   .remedy = fmt::format("Log in as one who may, and run ADD TRANDATA {}, ALLCOLS.",
+                                         tables.spelling())}};
+    }
+  }
+
   static std::string flag(bool value) { return value ? "true" : "false"; }
 
   bool is_installed() {

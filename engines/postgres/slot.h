@@ -22,6 +22,7 @@ class Slot {
 
   [[nodiscard]] const std::string& name() const { return name_.text; }
 
+  bool exists();
   // Each is false if there was nothing to do.
   bool create();
   bool drop();
@@ -32,8 +33,6 @@ class Slot {
   void await_release();
 
  private:
-  bool exists();
-
   Connection& connection_;
   CaptureName name_;
 };

@@ -80,6 +80,7 @@ Statement StatementBuilder::build_sql(const Shape& shape) const {
   std::erase_if(statement.key, [&](std::size_t column) {
     return std::ranges::count(shape.null_keys, column) > 0;
   });
+  statement.key.insert(statement.key.end(), shape.compared.begin(), shape.compared.end());
   Parts parts = route_->key_kind == KeyKind::whole_row ? match_whole_row(shape)
                                                        : match_key(shape, statement.key);
   const auto is_identity = [&](std::size_t column) { return attribute(column).always_identity; };
@@ -167,25 +168,35 @@ StatementBuilder::Parts StatementBuilder::match_key(const Shape& shape,
     return fmt::format("t.{}::{} {} {}", name(column), type.base, type.equals,
                        probe ? "ANY (ARRAY[" + value(kKey, column) + "])" : value(kKey, column));
   };
-  return {.from = input(key, shape.written), .where = list(route_->key, matches, " AND ")};
+  Parts parts{.from = input(key, shape.written), .where = list(route_->key, matches, " AND ")};
+  if (!shape.compared.empty())
+    parts.where +=
+        fmt::format(" AND {} = {}", stored_image(shape.compared), wanted_image(shape.compared));
+  return parts;
 }
 
 // Rows are compared by their text, which every type has and which tells NULL from anything else.
+std::string StatementBuilder::stored_image(const ColumnList& columns) const {
+  return fmt::format(R"(ROW({})::text COLLATE "C")",
+                     list(columns, [&](std::size_t column) { return "t." + name(column); }));
+}
+
+std::string StatementBuilder::wanted_image(const ColumnList& columns) const {
+  return fmt::format(R"(ROW({})::text COLLATE "C")", list(columns, [&](std::size_t column) {
+                       return fmt::format("{}::{}", value(kKey, column),
+                                          attribute(column).type->declared);
+                     }));
+}
+
 // Numbering the copies on both sides pairs each input row with one row of the table, in one scan.
 StatementBuilder::Parts StatementBuilder::match_whole_row(const Shape& shape) const {
-  const auto wanted = [&](std::size_t column) {
-    return fmt::format("{}::{}", value(kKey, column), attribute(column).type->declared);
-  };
-  const auto stored = [&](std::size_t column) { return "t." + name(column); };
   constexpr std::string_view kNumbered = "SELECT *, row_number() OVER (PARTITION BY image) AS copy";
   return {
-      .with = {fmt::format(R"(wanted AS ({} FROM (SELECT *, ROW({})::text COLLATE "C" AS image )"
-                           "FROM {}) AS v)",
-                           kNumbered, list(route_->key, wanted), input(route_->key, shape.written)),
-               fmt::format("found AS ({} FROM (SELECT t.tableoid AS part, t.ctid AS place, "
-                           R"(ROW({})::text COLLATE "C" AS image FROM {} AS t) AS t )"
-                           "WHERE image IN (SELECT image FROM wanted))",
-                           kNumbered, list(route_->key, stored), table_.only)},
+      .with = {fmt::format("wanted AS ({} FROM (SELECT *, {} AS image FROM {}) AS v)", kNumbered,
+                           wanted_image(route_->key), input(route_->key, shape.written)),
+               fmt::format("found AS ({} FROM (SELECT t.tableoid AS part, t.ctid AS place, {} AS "
+                           "image FROM {} AS t) AS t WHERE image IN (SELECT image FROM wanted))",
+                           kNumbered, stored_image(route_->key), table_.only)},
       .from = "(wanted JOIN found USING (image, copy)) AS v",
       .where =
           "t.ctid = v.place AND t.tableoid = v.part AND "

@@ -24,7 +24,7 @@ struct CopyStatement {
 
 struct Statement {
   std::string sql{};
-  ColumnList key{};  // the key columns that have an array
+  ColumnList key{};  // the columns whose old values have an array
   // It returns the rows that it affected and the different input rows that did so. Otherwise a
   // unique key makes those the same, and its command tag tells the number.
   bool counts_itself = false;
@@ -51,6 +51,8 @@ class StatementBuilder {
   [[nodiscard]] bool may_round(std::size_t column) const;
   [[nodiscard]] std::string input(const ColumnList& key, const ColumnList& written) const;
   [[nodiscard]] Parts match_key(const Shape& shape, const ColumnList& key) const;
+  [[nodiscard]] std::string stored_image(const ColumnList& columns) const;
+  [[nodiscard]] std::string wanted_image(const ColumnList& columns) const;
   [[nodiscard]] Parts match_whole_row(const Shape& shape) const;
   [[nodiscard]] std::string update(const Parts& parts, const ColumnList& written) const;
   [[nodiscard]] std::string update_identity(Parts parts, const ColumnList& written) const;

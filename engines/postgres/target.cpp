@@ -8,6 +8,7 @@
 #include "engines/postgres/checkpoint.h"
 #include "engines/postgres/instantiations.h"
 #include "engines/postgres/obstacles.h"
+#include "engines/postgres/orphans.h"
 #include "engines/postgres/outline.h"
 #include "engines/postgres/row_data.h"
 #include "engines/postgres/statement_cache.h"
@@ -57,6 +58,11 @@ class PostgresTarget final : public Target {
     checkpoint_.forget(group, trail);
   }
 
+  std::vector<StoredCheckpoint> checkpoints() override { return checkpoint_.list(); }
+
+  // Only the write to its checkpoint marks a transaction as a replicat's.
+  void write_as_application() override { ENSURE(!checkpoint_.is_claimed()); }
+
   // No index serves a search in any letter case, so all names are read at once.
   std::vector<TableName> find_tables(const TableName& name) override {
     const auto folded = [](const TableName& each) {
@@ -93,6 +99,15 @@ class PostgresTarget final : public Target {
     return connection_
                .execute(fmt::format("SELECT FROM {} LIMIT 1", only_itself(connection_, table)))
                .rows() > 0;
+  }
+
+  std::map<std::string, std::uint64_t> count_orphans(std::span<const TableName> tables) override {
+    begin();
+    plan_for(KeyKind::whole_row);
+    auto counts = postgres::count_orphans(in_transaction(), tables);
+    plan_for(KeyKind::unique);
+    collect();
+    return counts;
   }
 
   std::optional<Error> find_obstacle(const TableName& table) override {

@@ -136,7 +136,7 @@ void LogWriter::reset() {
 
 // Temporary triggers fire even though the connection has switched triggers off.
 void LogWriter::watch(const std::string& table) {
-  if (!is_kept_ || !watched_.insert(table).second) return;
+  if (!is_on_ || !is_kept_ || !watched_.insert(table).second) return;
   const Table definition = describe_layout(database_, table).table;
   const std::string old_row = image(definition, "old");
   const std::string new_row = image(definition, "new");

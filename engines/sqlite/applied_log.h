@@ -56,10 +56,12 @@ class LogWriter {
   void reset();
   // In a write transaction, before the table is written.
   void watch(const std::string& table);
+  void switch_off() { is_on_ = false; }
 
  private:
   SqliteFile& database_;
   bool is_kept_ = false;
+  bool is_on_ = true;
   std::set<std::string> watched_;
 };
 

@@ -60,6 +60,21 @@ void CheckpointRow::forget(const std::string& group, trail::TrailId trail) {
   }
 }
 
+std::vector<StoredCheckpoint> CheckpointRow::list() {
+  std::vector<StoredCheckpoint> found;
+  if (database_.text("SELECT 1 FROM sqlite_schema WHERE name = '_trailspan_checkpoints'").empty())
+    return found;
+  database_.run("SELECT group_name, trail, seqno, rba, csn FROM _trailspan_checkpoints", {},
+                [&](SqliteRow row) {
+                  found.push_back({row.bytes(),
+                                   static_cast<trail::TrailId>(row.integer()),
+                                   {static_cast<trail::FileNumber>(row.integer()),
+                                    static_cast<std::uint64_t>(row.integer())},
+                                   row.bytes()});
+                });
+  return found;
+}
+
 void CheckpointRow::move(const trail::Position& position, std::string_view csn) {
   const trail::Location from = std::exchange(held_.position, position).location;
   const std::array<Dynamic, 9> values{stored(position.location.file),

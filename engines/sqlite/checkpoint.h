@@ -1,5 +1,5 @@
 // A replicat's row in _trailspan_checkpoints, which is the authority on what has been applied.
-// Each call runs inside the caller's write transaction.
+// Each call that writes runs inside the caller's write transaction.
 #pragma once
 
 #include <optional>
@@ -15,6 +15,7 @@ class CheckpointRow {
 
   std::optional<Claim> claim(const ClaimRequest& request);
   void forget(const std::string& group, trail::TrailId trail);
+  std::vector<StoredCheckpoint> list();
   // Throws if the row is no longer as this process left it.
   void move(const trail::Position& position, std::string_view csn);
 

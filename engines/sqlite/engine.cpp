@@ -18,7 +18,8 @@ const Engine& engine() {
       .open_target = make_target,
       .open_snapshot = make_snapshot,
       .plan_schema_copy = plan_schema_copy,
-      .create_file = create_file};
+      .create_file = create_file,
+      .logs_old_values = true};
   return kEngine;
 }
 

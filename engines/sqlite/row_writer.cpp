@@ -48,11 +48,14 @@ std::string RowWriter::build(const Layout& table, const Shape& shape) {
   }
 
   std::vector<std::string> tests;
-  for (const std::size_t column : route_.key) {
+  ColumnList tested = route_.key;
+  tested.insert(tested.end(), shape.compared.begin(), shape.compared.end());
+  for (const std::size_t column : tested) {
     const std::string key = add(&RowChange::before, column);
     // The first test can use an index. To it 'a' may equal 'A', and 1 equals 1.0.
     tests.push_back(fmt::format("{} IS ?{}", key, parameters_.size()));
-    if (route_.key_kind != KeyKind::whole_row) continue;
+    if (route_.key_kind != KeyKind::whole_row && std::ranges::count(shape.compared, column) == 0)
+      continue;
     tests.push_back(fmt::format("{} IS ?{} COLLATE BINARY", key, parameters_.size()));
     if (parameters_.back().affinity != Affinity::none) continue;
     tests.push_back(fmt::format("typeof({}) = typeof(?{})", key, parameters_.size()));

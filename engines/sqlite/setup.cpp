@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "common/base/text.h"
 #include "engines/sqlite/applied_log.h"
 #include "engines/sqlite/coverage.h"
 #include "engines/sqlite/database_file.h"
@@ -11,6 +12,8 @@
 
 namespace trailspan::sqlite {
 namespace {
+
+constexpr std::uint64_t kCsnMargin = 1'000'000'000;
 
 // Nothing of ours is kept in the database: its log has every page of every table anyway.
 class SqliteSetup final : public SourceSetup {
@@ -61,13 +64,40 @@ class SqliteSetup final : public SourceSetup {
     return Shadow::remove(disk(), capture.state_prefix());
   }
 
-  SourcePosition position_now(const CaptureName& capture) override {
+  SourcePosition position_now(const CaptureName& capture, std::string_view last_csn) override {
     Shadow shadow{disk(), capture.state_prefix(), {random_number(), 0}};
     Follower follower{path_, shadow, {}};
     for (const Shadow::Step& step : follower.poll().steps) shadow.accept(step);
-    const Position position{shadow.prepare(), follower.position()};
+    // CSNs must go on growing, and the trail may hold later ones than the caller knows.
+    const std::uint64_t last = parse_number(last_csn).value_or(0);
+    const Position position{shadow.prepare(), follower.position(),
+                            last_csn.empty() ? 0 : last + kCsnMargin};
     shadow.install();
     return position.encode();
+  }
+
+  std::optional<LogStart> earliest(const CaptureName& /*capture*/) override { return std::nullopt; }
+
+  // Only the application knows of its open transactions.
+  Retention retention(const CaptureName& /*capture*/) override {
+    std::error_code missing;
+    const std::uintmax_t size = file_size(Path{path_} += "-wal", missing);
+    const std::uint64_t bytes = missing ? 0 : size;
+    return {.bytes = bytes, .limit = bytes + space(path_).available};
+  }
+
+  std::map<TableName, std::optional<BeforeImage>> logging(
+      const mapping::TablePattern& tables) override {
+    std::map<TableName, std::optional<BeforeImage>> found;
+    const bool is_logged = database_.text("PRAGMA journal_mode") == "wal";
+    for (const TableName& table : find_coverage(database_, tables).tables)
+      found[table] = is_logged ? std::optional{BeforeImage::whole_row} : std::nullopt;
+    return found;
+  }
+
+  void log_tables(const CaptureName& /*capture*/, const mapping::Rules& /*tables*/,
+                  const Print& print) override {
+    switch_to_wal(print);
   }
 
  private:

@@ -94,8 +94,8 @@ Shadow::Shadow(FileSystem& files, const Path& prefix, BatchId batch)
     throw Error{{.failed = fmt::format("cannot resume capture with {}", path_.string()),
                  .cause = "this copy of the source is missing, damaged, or not the one that the "
                           "trail was made with",
-                 .remedy = "Delete the groups, add them anew with new trails, and reload the "
-                           "target's tables."}};
+                 .remedy = "Delete the groups, add them anew with new trails, and run LOAD "
+                           "REPLICAT group, REPLACE."}};
   }
   installed_ = {batch, header.page_size, header.page_count};
   accepted_ = {{}, header.page_count, header.page_size};

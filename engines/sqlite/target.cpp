@@ -54,6 +54,10 @@ class SqliteTarget final : public Target {
     database_.run_script("COMMIT");
   }
 
+  std::vector<StoredCheckpoint> checkpoints() override { return checkpoint_.list(); }
+
+  void write_as_application() override { log_.switch_off(); }
+
   std::vector<TableName> find_tables(const TableName& name) override {
     const std::string found = database_.text(
         "SELECT name FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE",
@@ -90,6 +94,23 @@ class SqliteTarget final : public Target {
   bool holds_rows(const TableName& table) override {
     return !database_.text(fmt::format("SELECT 1 FROM main.{} LIMIT 1", quote_name(table.name)))
                 .empty();
+  }
+
+  std::map<std::string, std::uint64_t> count_orphans(std::span<const TableName> tables) override {
+    begin();
+    std::set<std::string> children;
+    for (const TableName& table : tables) {
+      database_.run(
+          R"(SELECT name FROM sqlite_schema, pragma_foreign_key_list(name) WHERE type = 'table' AND (name = ?1 OR "table" = ?1 COLLATE NOCASE))",
+          {table.name}, [&](SqliteRow row) { children.insert(row.bytes()); });
+    }
+    std::map<std::string, std::uint64_t> counts;
+    for (const std::string& child : children) {
+      database_.run("SELECT parent FROM pragma_foreign_key_check(?)", {child}, [&](SqliteRow row) {
+        ++counts[fmt::format("the foreign key of {} to {}", child, row.bytes())];
+      });
+    }
+    return counts;
   }
 
   std::optional<Error> find_obstacle(const TableName& /*table*/) override {

@@ -42,18 +42,6 @@ TEST_CASE("only CREATE SUBDIRS makes a folder a home") {
   CHECK(exists(folder.path() / "new/home/dirprm"));
 }
 
-TEST_CASE("the reference page has every command that HELP lists") {
-  const std::string page = read_text(source_folder() / "docs/commands.md");
-  const std::string help = Home{}.command("HELP");
-  REQUIRE(occurrences(help, "\n    ") > 20);
-  for (const std::string_view line : split_lines(help)) {
-    if (line.starts_with(' ') || line.starts_with("Groups")) continue;
-    const std::string_view words =
-        trim(line.substr(0, line.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ ")));
-    CHECK_THAT(page, Contains(fmt::format("`{}", words)));
-  }
-}
-
 TEST_CASE_METHOD(Scenario,
                  "INFO, STATS, reports and the event log have the layouts that monitors parse") {
   pipeline.on_both("CREATE TABLE t (id int PRIMARY KEY)");

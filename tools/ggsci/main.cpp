@@ -7,7 +7,7 @@ namespace trailspan::ggsci {
 namespace {
 
 int run(const Arguments& arguments) {
-  Session session{home::locate(arguments), std::cin, std::cout};
+  Session session{home::locate(arguments), std::cin, std::cout, arguments.contains("json")};
   if (const auto commands = arguments.find("command"); commands == arguments.end()) {
     session.converse();
   } else {
@@ -28,6 +28,7 @@ int main(int argc, char** argv) {
       {"ggsci",
        "Runs commands in a home, from a terminal, a pipe or -c. HELP lists them.\n"
        "The exit status is 1 if any of them failed.",
-       {{"command,c", "COMMAND", "run this instead of reading commands; may be repeated"}}},
+       {{"command,c", "COMMAND", "run this instead of reading commands; may be repeated"},
+        {"json", nullptr, "answer INFO, STATS and LAG with a line of JSON, and show no prompts"}}},
       {argv, argv + argc}, trailspan::ggsci::run);
 }

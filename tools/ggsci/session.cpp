@@ -41,16 +41,16 @@ std::optional<std::string> shell_command(std::string_view line) {
 
 void Session::converse() {
   // Scripts look for MANAGER, EXTRACT and REPLICAT in the output, so the banner has none of them.
-  out_ << fmt::format("\nTrailspan Command Interpreter\nVersion {}\n", version());
+  prompts_ << fmt::format("\nTrailspan Command Interpreter\nVersion {}\n", version());
   std::optional<LineEditor> editor;
   if (isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0)
     editor.emplace([this] { return known_words(); });
   while (true) {
-    out_ << '\n' << (editor ? "" : prompt()) << std::flush;
+    prompts_ << '\n' << (editor ? "" : prompt()) << std::flush;
     std::optional<std::string> line = editor ? editor->read(prompt()) : std::string{};
     if (!editor && !std::getline(in_, *line)) line.reset();
     // A terminal echoes the end of the line itself. An answer must start on a line of its own.
-    if (!editor || !line) out_ << '\n';
+    if (!editor || !line) prompts_ << '\n';
     if (!line || !run(*line)) return;
   }
 }
@@ -71,7 +71,7 @@ bool Session::run(const std::string& line) {
     history_.push_back(without_passwords(trim(line)));
     dispatch(line);
   } catch (const std::exception& failure) {
-    process::print_error(out_, failure);
+    process::print_error(client_.errors(), failure);
     failed_ = true;
   }
   out_.flush();
@@ -132,7 +132,7 @@ void Session::obey(const Path& file) {
   ++nesting_;
   for (const std::string& line : params::file_lines(*text)) {
     if (trim(line).empty()) continue;
-    out_ << '\n' << prompt() << printable(without_passwords(trim(line))) << '\n';
+    prompts_ << '\n' << prompt() << printable(without_passwords(trim(line))) << '\n';
     if (!run(line)) break;
   }
   --nesting_;

@@ -13,8 +13,12 @@ namespace trailspan::ggsci {
 
 class Session {
  public:
-  Session(Path home, std::istream& in, std::ostream& out)
-      : home_{std::move(home)}, in_{in}, out_{out}, client_{out} {}
+  Session(Path home, std::istream& in, std::ostream& out, bool wants_json)
+      : home_{std::move(home)},
+        in_{in},
+        out_{out},
+        prompts_{wants_json ? nullptr : out.rdbuf()},
+        client_{out, wants_json} {}
 
   // Prompts for commands until EXIT or the end of the input.
   void converse();
@@ -34,6 +38,7 @@ class Session {
   Path home_;
   std::istream& in_;
   std::ostream& out_;
+  std::ostream prompts_;  // the same, or nowhere if the output is JSON
   process::Client client_;
   std::vector<std::string> history_;  // without passwords
   int nesting_ = 0;                   // of OBEY files

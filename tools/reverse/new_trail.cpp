@@ -26,13 +26,13 @@ void write_trail(FileSystem& files, const trail::Name& name, std::uint64_t file_
                          {.name = name.text(),
                           .producer = trail::ProducerId{random_number()},
                           .file_size = file_size,
-                          .start = {"unfinished"}}};
+                          .start = {"unfinished"},
+                          .encrypts = reversal.is_encrypted()}};
     reversal.write_to(writer);
-    writer.write(Commit{{"finished"}});
+    writer.write(Commit{trail::kFinished});
     writer.sync();
   } catch (const std::exception&) {
-    store.remove_files();
-    files.remove(name.head_file());
+    trail::remove_trail(files, name);
     throw;
   }
 }

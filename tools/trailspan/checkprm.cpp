@@ -5,6 +5,7 @@
 #include <set>
 
 #include "common/home/home.h"
+#include "common/params/macros.h"
 #include "common/params/parser.h"
 #include "tools/trailspan/operands.h"
 #include "tools/trailspan/verbs.h"
@@ -18,7 +19,7 @@ using params::Role;
 std::vector<Role> possible_roles(const Path& file, std::string_view text) {
   std::set<std::string> first_words;
   bool is_first = true;
-  for (const params::Token& token : params::tokenize(text, file.string())) {
+  for (const params::Token& token : params::expand(text, file.string())) {
     if (is_first) first_words.insert(to_upper(token.text));
     is_first = token.kind == params::TokenKind::end_of_line;
   }
@@ -26,7 +27,7 @@ std::vector<Role> possible_roles(const Path& file, std::string_view text) {
     return std::ranges::any_of(words, [&](const char* word) { return first_words.contains(word); });
   };
   if (equal_ignoring_case(file.filename().string(), "GLOBALS")) return {Role::globals};
-  if (has({"REPLICAT", "SPECIALRUN"})) return {Role::replicat};
+  if (has({"REPLICAT"}) || (has({"SPECIALRUN"}) && !has({"TABLE"}))) return {Role::replicat};
   if (!has({"EXTRACT", "SOURCEISTABLE"})) {
     if (has({"MAP"})) return {Role::replicat};
     if (!has({"TABLE"})) return {Role::manager};

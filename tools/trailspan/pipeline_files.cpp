@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "common/home/credentials.h"
 #include "common/home/home.h"
 #include "common/net/sockets.h"
@@ -11,6 +13,7 @@ namespace trailspan::tool {
 namespace {
 
 constexpr std::uint16_t kUsualPort = 7809;
+constexpr std::chrono::days kUndoRetention{3};
 
 std::string login(const Database& database, const params::Alias& alias) {
   const std::string& url = database.address.url;
@@ -39,15 +42,27 @@ std::vector<std::string> spellings(const mapping::Rules& rules) {
   return all;
 }
 
-// A crash leaves all of it or none.
-void write_whole(const Path& path, std::string_view text) {
-  const Path draft = path.string() + ".new";
-  disk().remove(draft);
-  const auto file = disk().open(draft, OpenMode::write);
-  file->write_at(0, text);
-  file->sync();
-  std::filesystem::rename(draft, path);
-  disk().sync_folder(path.parent_path());
+bool asks_for_old_values() {
+  return std::ranges::all_of(
+      home::load_parameters(kExtract.text(), params::Role::extract).tables.included,
+      [](const mapping::Rule& rule) { return rule.old_values.are_wanted(); });
+}
+
+// Nothing if the trail is never purged.
+std::optional<Duration> trail_retention() {
+  std::optional<Duration> kept;
+  for (const params::PurgeRule& rule :
+       home::load_parameters(home::kManager, params::Role::manager).purge) {
+    if (trail::covers(rule.pattern, trail::Name{kTrail}))
+      kept = std::max(kept.value_or(0s), rule.keep_time);
+  }
+  return kept;
+}
+
+void add_line(const Path& file, const std::string& line) {
+  write_whole(file,
+              fmt::format("{}\n{}\n", line,
+                          trim(join(params::file_lines(home::read_parameter_file(file)), "\n"))));
 }
 
 std::uint16_t free_port() {
@@ -98,6 +113,34 @@ void write_manager_file() {
               fmt::format("PORT {}\nAUTOSTART ER *\nAUTORESTART ER *, RETRIES 10, WAITSECONDS 1, "
                           "RESETMINUTES 10\nPURGEOLDEXTRACTS {}, USECHECKPOINTS\n",
                           free_port(), kTrail));
+}
+
+bool ask_for_old_values() {
+  if (asks_for_old_values()) return false;
+  add_line(home::parameter_file(kExtract.text()), "LOGALLSUPCOLS  -- for UNDO");
+  return true;
+}
+
+bool keep_trail_for_undo() {
+  if (trail_retention().value_or(kUndoRetention) >= kUndoRetention) return false;
+  add_line(home::parameter_file(home::kManager),
+           fmt::format("PURGEOLDEXTRACTS {}, MINKEEPDAYS {}  -- for UNDO", kTrail,
+                       kUndoRetention.count()));
+  return true;
+}
+
+std::string describe_undo(const Engine& source) {
+  if (!source.logs_old_values && !asks_for_old_values())
+    return "UNDO will not work for updates and deletes, whose old values are not logged; --undo "
+           "changes that.";
+  const std::optional<Duration> kept = trail_retention();
+  if (!kept) return "UNDO will work: the trail is never purged.";
+  if (*kept < 1h)
+    return "UNDO will work only until the trail's present file is full and purged; --undo keeps 3 "
+           "days.";
+  return fmt::format("UNDO will work for the last {}.",
+                     *kept >= 24h ? counted(static_cast<std::uint64_t>(*kept / 24h), "day")
+                                  : counted(static_cast<std::uint64_t>(*kept / 1h), "hour"));
 }
 
 }  // namespace trailspan::tool

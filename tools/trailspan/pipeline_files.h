@@ -43,4 +43,10 @@ class PipelineFiles {
 // In the home. The port is one that is free now.
 void write_manager_file();
 
+// Each adds a line to a file that lacks what UNDO needs, and is false if there was nothing to add.
+bool ask_for_old_values();
+bool keep_trail_for_undo();
+// What to tell the operator of UNDO, in one line.
+std::string describe_undo(const Engine& source);
+
 }  // namespace trailspan::tool

@@ -114,6 +114,9 @@ int replicate(const Arguments& arguments) {
 
   process::Client manager{std::cout};
   start_manager(manager);
+  if (arguments.contains("undo") && keep_trail_for_undo()) command(manager, "REFRESH MANAGER");
+  if (arguments.contains("undo") && ask_for_old_values() && has_group(kExtract))
+    command(manager, "REGISTER EXTRACT EXT");
   prepare_both_sides(manager, operands.target, plan);
   if (!has_group(kReplicat)) command(manager, "ADD REPLICAT REP, EXTTRAIL " + kTrail);
   command(manager, "START EXTRACT EXT");
@@ -126,6 +129,7 @@ int replicate(const Arguments& arguments) {
 
   say(fmt::format("The target is live, with {}. The manager keeps it so.",
                   counted(plan.tables, "table")));
+  say(describe_undo(*operands.source.engine));
   say(fmt::format("  ggsci --home {}    then INFO ALL, or VERIFY REPLICAT REP", home.string()));
   say(fmt::format("  trailspan remove --home {}    ends it", home.string()));
   return 0;
