@@ -26,7 +26,12 @@ enum class Ticket : std::uint64_t {};
 inline constexpr Ticket kUnasked{0};
 
 struct Question {
-  enum class Kind : std::uint8_t { rows = 1, digest = 2, outline = 3 };
+  enum class Kind : std::uint8_t {
+    rows = 1,
+    digest = 2,
+    outline = 3,
+    every_row = 4,  // its scope means nothing, and only lets it be asked once more
+  };
 
   Kind kind = Kind::rows;
   TableName table{};
@@ -55,10 +60,10 @@ struct Answer {
     // These two make one transaction. It lies behind every change that the snapshot holds, and
     // ahead of every other.
     opened = 1,    // number: the ticket; bytes: the snapshot's CSN
-    listed = 2,    // a table; number: about how many rows it has
+    listed = 2,    // a table; number: about how many rows it has; bytes: a mapping::Lineage
     refused = 3,   // number: the ticket; bytes: why there is no snapshot
     rows = 4,      // part of the answer to a question; bytes: `number` rows, end to end
-    finished = 5,  // its end; bytes: the digest or outline, if one was asked for
+    finished = 5,  // its end; number: the question's kind; bytes: the digest or outline, if any
     failed = 6,    // its end; bytes: why
     lost = 7,      // the snapshot is gone, and nothing more comes from it; bytes: why
     closed = 8,    // an unasked snapshot has been sent whole

@@ -15,7 +15,7 @@ AskSnapshot decode_questions(ByteReader& in) {
   while (!in.empty()) {
     const Question& question = ask.questions.emplace_back(
         Question{in.fixed<Question::Kind>(), {in.text(), in.text()}, in.text()});
-    if (question.kind < Question::Kind::rows || question.kind > Question::Kind::outline)
+    if (question.kind < Question::Kind::rows || question.kind > Question::Kind::every_row)
       in.malformed("a question is of an unknown kind");
   }
   return ask;

@@ -28,6 +28,14 @@ std::optional<TableName> find_table(Target& target, const mapping::TablePattern&
   return pick_table(wanted, target.find_tables({wanted.schema.text, wanted.table.text}));
 }
 
+std::vector<std::string> writable_columns(const TargetTable& target) {
+  std::vector<std::string> names;
+  for (const TargetColumn& column : target.columns) {
+    if (!column.generated) names.push_back(column.name);
+  }
+  return names;
+}
+
 std::vector<std::string> match_columns(const Table& source, const TableName& name,
                                        const TargetTable& target) {
   const std::vector<std::string> names = names_of(target.columns);
@@ -40,7 +48,8 @@ std::vector<std::string> match_columns(const Table& source, const TableName& nam
     } else if (!place || std::ranges::count(mapped, names[*place]) > 0) {
       throw mapping_error(source.name, name,
                           fmt::format("the target has no column {}", column.name),
-                          "Add the column to the target; DDL is not replicated.");
+                          "Add the column to the target; DDL is not replicated. To leave it out, "
+                          "give the MAP a COLMAP.");
     } else if (column.withheld) {
       throw mapping_error(
           source.name, name,

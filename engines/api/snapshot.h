@@ -38,6 +38,8 @@ class Snapshot {
   // Passes on every row, in runs of about kRunSize that last until `take` returns.
   virtual void scan(const Table& table, const std::function<void(RowRun)>& take) = 0;
   virtual Outline outline(const Table& table) = 0;
+  // Whether its updates and deletes would now be logged without the old values of other columns.
+  virtual bool logs_only_key(const Table& /*table*/) { return false; }
 };
 
 }  // namespace trailspan

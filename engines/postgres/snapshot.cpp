@@ -41,6 +41,10 @@ constexpr const char* kColumns = R"(
   WHERE attrelid = ANY ($1::oid[]) AND attnum > 0 AND NOT attisdropped
   ORDER BY attrelid, attnum)";
 
+constexpr const char* kLogsOnlyKey = R"(
+  SELECT EXISTS (SELECT FROM pg_class WHERE relkind = 'r' AND relreplident = 'd' AND oid IN (
+    SELECT $1::oid UNION SELECT relid FROM pg_partition_tree($1::oid))))";
+
 template <typename Map>
 std::string oid_array(const Map& by_oid) {
   std::vector<Oid> ids;
@@ -72,6 +76,10 @@ class PostgresSnapshot final : public Snapshot {
   }
 
   Outline outline(const Table& table) override { return read_outline(holder_, table); }
+
+  bool logs_only_key(const Table& table) override {
+    return holder_.execute(kLogsOnlyKey, {std::to_string(table.id)}).flag();
+  }
 
  private:
   void list(const mapping::Rules& rules) {
