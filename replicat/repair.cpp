@@ -46,11 +46,11 @@ class Fixes {
     }
   }
 
-  void follow(const Record& record) {
+  void follow(const Record& record, Router& router, const mapping::Rule* rule) {
     const TableName* const name = table_of(record);
     if (name == nullptr || *name != table_.name) return;
     const auto* change = std::get_if<Change>(&record);
-    if (change != nullptr && (key_.empty() || follow(*change))) return;
+    if (change != nullptr && (key_.empty() || follow_mapped(*change, router, rule))) return;
     by_key.clear();
     extra.clear();
   }
@@ -59,7 +59,19 @@ class Fixes {
   std::vector<Row> extra;  // rows of the target
 
  private:
-  // False if it cannot tell which row is meant.
+  // Each is false if it cannot tell which row is meant.
+  bool follow_mapped(const Change& change, Router& router, const mapping::Rule* rule) {
+    const std::vector<const Destination*>& all = router.destinations(*change.table);
+    const auto destination = std::ranges::find(all, rule, &Destination::rule);
+    try {
+      return destination != all.end() &&
+             std::ranges::all_of((*destination)->map(change, occasion_),
+                                 [&](const Change& mapped) { return follow(mapped); });
+    } catch (const expression::EvaluationError&) {
+      return false;
+    }
+  }
+
   bool follow(const Change& change) {
     const Table& table = *change.table;
     before_.resize(table.columns.size());
@@ -90,6 +102,7 @@ class Fixes {
 
   const Table& table_;
   std::vector<std::string> key_;
+  expression::Occasion occasion_;  // no column that is compared depends on it
   std::vector<Cell> before_;
   std::vector<Cell> after_;
 };
@@ -99,14 +112,17 @@ class Fixes {
 std::size_t repair(const Session& session, const snapshot::Comparison& comparison,
                    const Destination& destination, const trail::Position& compared_at) {
   Fixes fixes{comparison};
-  session.reader.read_again(compared_at, [&](const Record& record) { fixes.follow(record); });
+  session.reader.read_again(compared_at, [&](const Record& record) {
+    fixes.follow(record, session.router, destination.rule);
+  });
 
   Applier& applier = session.applier;
   applier.flush();
-  applier.begin("", session.reader.position());
+  applier.begin({}, session.reader.position());
   if (!fixes.extra.empty()) {
     const Destination& own = session.router.own_destination(comparison.pairing().target);
-    for (const Row row : fixes.extra) applier.take(own, {Operation::remove, own.route.source, row});
+    for (const Row row : fixes.extra)
+      applier.take_mapped(own, {Operation::remove, own.route.source, row});
     applier.flush();
   }
   std::string buffer;
@@ -118,10 +134,10 @@ std::size_t repair(const Session& session, const snapshot::Comparison& compariso
           0)
         fix.cells[i] = {};
     }
-    applier.take(destination, {fix.wrong_columns ? Operation::update : Operation::insert,
-                               destination.route.source,
-                               {},
-                               encode_row(fix.cells, buffer)});
+    applier.take_mapped(destination, {fix.wrong_columns ? Operation::update : Operation::insert,
+                                      destination.route.source,
+                                      {},
+                                      encode_row(fix.cells, buffer)});
   }
   applier.flush();
   return fixes.extra.size() + fixes.by_key.size();

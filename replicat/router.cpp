@@ -55,8 +55,28 @@ ColumnList named_key(const Route& route, const mapping::Rule& rule) {
   return key;
 }
 
+// Such a column may also be left out of an insert, by @COLSTAT.
+bool is_computed_anew(const Column& column) {
+  return expression::is_computed(column) && !column.old_value_logged;
+}
+
+// Without what a row's values do not decide, be it computed here or on its way.
+void use_whole_row(Route& route, const Table& source, mapping::Mapper* mapper) {
+  route.key = route.copied_columns();
+  route.key_kind = KeyKind::whole_row;
+  const auto is_useless = [&](std::size_t column) {
+    return (mapper != nullptr && !mapper->projection().is_repeatable(column)) ||
+           (source.key.empty() && is_computed_anew(route.source->columns[column]));
+  };
+  // With no column at all, any row would do.
+  if (!std::ranges::all_of(route.key, is_useless)) std::erase_if(route.key, is_useless);
+}
+
 // KEYCOLS, else a key that the target enforces, else the source's key, else the whole row.
-void choose_key(Route& route, const mapping::Rule& rule, const TargetTable& target) {
+// False if it comes to that.
+bool choose_key(Route& route, const mapping::Rule& rule, const TargetTable& target) {
+  // Rows with a key are inserted in its order, and a history's must keep the source's.
+  if (rule.only_inserts() && !rule.handles_collisions) return false;
   const std::vector<ColumnList> enforced = usable_keys(route, target);
   const ColumnList& source_key = route.source->key;
   const auto is_usable = [&](std::size_t column) { return can_locate_by(route, column); };
@@ -74,38 +94,58 @@ void choose_key(Route& route, const mapping::Rule& rule, const TargetTable& targ
   } else if (!enforced.empty()) {
     route.key = enforced.front();
   } else {
-    route.key = route.copied_columns();
-    route.key_kind = KeyKind::whole_row;
-    return;
+    return false;
   }
   route.key_kind = holds_enforced(route.key) ? KeyKind::unique : KeyKind::unenforced;
+  return true;
 }
 
 }  // namespace
 
 Destination plan_destination(const Table& source, const MappedTable& mapped,
                              const TargetTable& target) {
-  Route route{.source = &source, .target = mapped.target};
-  route.target_columns = match_columns(source, mapped.target, target);
-  choose_key(route, *mapped.rule, target);
-  route.compares = mapped.rule->compares;
-  const bool complete = std::ranges::all_of(target.columns, [&](const TargetColumn& column) {
+  const mapping::Rule& rule = *mapped.rule;
+  std::shared_ptr<mapping::Mapper> mapper;
+  if (!rule.is_plain())
+    mapper = std::make_shared<mapping::Mapper>(rule, source, writable_columns(target));
+  Route route{.source = mapper ? &mapper->output() : &source, .target = mapped.target};
+  route.target_columns = match_columns(*route.source, mapped.target, target);
+  if (!choose_key(route, rule, target)) use_whole_row(route, source, mapper.get());
+  if (mapper) mapper->projection().find_rows_by(route.key);
+  route.compares = rule.compares;
+  const auto is_written = [&](const TargetColumn& column) {
     return column.generated || std::ranges::count(route.target_columns, column.name) > 0;
-  });
+  };
+  const bool complete = std::ranges::all_of(target.columns, is_written) &&
+                        std::ranges::none_of(route.source->columns, is_computed_anew);
   return {.route = std::move(route),
           .reacts = target.reacts,
-          .handles_collisions = mapped.rule->handles_collisions,
-          .writes_every_column = complete};
+          .handles_collisions = rule.handles_collisions,
+          .writes_every_column = complete,
+          .inserts_missing_updates = rule.inserts_missing_updates,
+          .rule = &rule,
+          .mapper = std::move(mapper)};
 }
 
 void Router::check_named_targets() {
   for (const mapping::Rule& rule : rules_.included) {
-    const TableName named{rule.source.schema.text, rule.source.table.text};
-    if (!rule.source.is_wildcard() && !rules_.excludes(named)) find_target(rule, named);
+    if (rule.source.is_wildcard() ||
+        rules_.excludes({rule.source.schema.text, rule.source.table.text}))
+      continue;
+    check_target(rule);
+    if (rule.exception) check_target(*rule.exception);
   }
 }
 
-const Destination& Router::add(const Table& source, const MappedTable& mapped) {
+void Router::check_target(const mapping::Rule& rule) {
+  const TableName target = find_target(rule, {rule.source.schema.text, rule.source.table.text});
+  if (!rule.column_map) return;
+  const std::vector<std::string> columns = writable_columns(target_.describe(target));
+  for (const mapping::Assignment& entry : rule.column_map->columns)
+    mapping::assigned_column(entry, columns);
+}
+
+Destination& Router::add(const Table& source, const MappedTable& mapped) {
   Destination& added =
       all_.emplace_back(plan_destination(source, mapped, target_.describe(mapped.target)));
   added.lane = lanes_.try_emplace(mapped.target, lanes_.size()).first->second;
@@ -117,8 +157,10 @@ const std::vector<const Destination*>& Router::destinations(const Table& source)
   if (const auto known = known_.find(&source); known != known_.end()) return known->second;
   std::vector<const Destination*> found;
   for (const MappedTable& mapped : targets(source.name)) {
-    const Destination& added = add(source, mapped);
-    if (added.route.key_kind == KeyKind::whole_row) {
+    Destination& added = add(source, mapped);
+    if (const mapping::Rule* exception = mapped.rule->exception.get())
+      added.exception = &add(source, {exception, find_target(*exception, source.name)});
+    if (added.route.key_kind == KeyKind::whole_row && !mapped.rule->only_inserts()) {
       log::warning(log::Event::no_unique_key,
                    fmt::format("No unique key is defined for table {}. Updates and deletes compare "
                                "all columns, and scan the table.",
@@ -130,8 +172,8 @@ const std::vector<const Destination*>& Router::destinations(const Table& source)
 }
 
 const Destination& Router::own_destination(const Table& target) {
-  const mapping::Rule plain;
-  return add(*own_tables_.insert(target).first, {&plain, target.name});
+  static const mapping::Rule kPlain;
+  return add(*own_tables_.insert(target).first, {&kPlain, target.name});
 }
 
 void Router::forget(const TableName& source) {
@@ -141,6 +183,7 @@ void Router::forget(const TableName& source) {
 Router::Survey Router::survey(const TableName& source) {
   Survey survey;
   for (const mapping::Rule* rule : rules_.matching(source)) {
+    if (rule->only_inserts()) continue;
     const std::optional<TableName> found = find_table(target_, rule->target_for(source));
     std::vector<TableName>& names = found ? survey.present : survey.missing;
     const TableName name = found.value_or(rule->new_target_for(source));
@@ -154,8 +197,15 @@ std::vector<MappedTable> Router::targets(const TableName& source) {
   for (const mapping::Rule* rule : rules_.matching(source)) {
     TableName target = find_target(*rule, source);
     // Of several MAPs from one table to one table, the first holds.
-    if (std::ranges::count(mapped, target, &MappedTable::target) == 0) {
+    const auto first = std::ranges::find(mapped, target, &MappedTable::target);
+    if (first == mapped.end() || rule->allows_same_target) {
       mapped.push_back({rule, std::move(target)});
+    } else if (!rule->is_plain() &&
+               rule->source.is_wildcard() == first->rule->source.is_wildcard()) {
+      throw rule->error(
+          {.failed = fmt::format("this MAP has no effect on {}", source.text()),
+           .cause = fmt::format("the one at {} has the same target", first->rule->place),
+           .remedy = "Remove one, or have both applied with ALLOWDUPTARGETMAP."});
     }
   }
   return mapped;
@@ -168,13 +218,12 @@ process::Statistics::Line Router::line(const TableName& source, const TableName&
 TableName Router::find_target(const mapping::Rule& rule, const TableName& source) {
   const mapping::TablePattern wanted = rule.target_for(source);
   if (const auto found = find_table(target_, wanted)) return *found;
-  Error error{
+  throw rule.error(
       {.failed = fmt::format("cannot map {}", source.text()),
        .cause = fmt::format("the target has no table {}.{}", wanted.schema.text, wanted.table.text),
-       .remedy = "Create it, or have LOAD REPLICAT do so; correct the MAP; or leave the table out "
-                 "with MAPEXCLUDE."}};
-  error.add_context(rule.place);
-  throw Error{error};
+       .remedy =
+           fmt::format("Create it{}; correct the MAP; or leave the table out with MAPEXCLUDE.",
+                       rule.only_inserts() ? "" : ", or have LOAD REPLICAT do so")});
 }
 
 }  // namespace trailspan::replicat

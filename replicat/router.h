@@ -9,7 +9,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "common/mapping/rules.h"
+#include "common/mapping/mapper.h"
 #include "common/process/statistics.h"
 #include "engines/api/target.h"
 
@@ -22,6 +22,22 @@ struct Destination {
   bool handles_collisions = false;
   bool writes_every_column = false;  // so a delete and an insert of one key equal an update
   process::Statistics::Line line{};
+  bool inserts_missing_updates = false;
+  const mapping::Rule* rule = nullptr;
+  // Makes the source's changes into those of route.source. Null if they are that already.
+  std::shared_ptr<mapping::Mapper> mapper{};
+  // Takes the changes that fail here, and no others. Null if the MAP has no such table.
+  const Destination* exception = nullptr;
+
+  // They last until the next call.
+  [[nodiscard]] std::span<const Change> map(const Change& change,
+                                            const expression::Occasion& occasion) const {
+    return mapper ? mapper->map(change, occasion) : std::span{&change, 1};
+  }
+  // What REPERROR says.
+  [[nodiscard]] mapping::Reaction reaction_to(const expression::LastError& error) const {
+    return rule->errors.find(error, exception != nullptr);
+  }
 };
 
 struct MappedTable {
@@ -34,7 +50,7 @@ class Router {
   Router(const mapping::Rules& rules, Target& target, process::Statistics& statistics)
       : rules_{rules}, target_{target}, statistics_{statistics} {}
 
-  // Throws if a MAP names a target table that is not there.
+  // Throws if a MAP names a target table or column that is not there.
   void check_named_targets();
 
   // Empty if no MAP takes the table. They last as long as the router.
@@ -46,7 +62,8 @@ class Router {
 
   // Throws if one is missing.
   std::vector<MappedTable> targets(const TableName& source);
-  // The names of those that are there, and those that the missing ones would have.
+  // The names of those that are there, and those that the missing ones would have. A history is in
+  // neither list, since a load neither empties nor creates one.
   struct Survey {
     std::vector<TableName> present{};
     std::vector<TableName> missing{};
@@ -56,7 +73,8 @@ class Router {
 
  private:
   TableName find_target(const mapping::Rule& rule, const TableName& source);
-  const Destination& add(const Table& source, const MappedTable& mapped);
+  void check_target(const mapping::Rule& rule);
+  Destination& add(const Table& source, const MappedTable& mapped);
 
   const mapping::Rules& rules_;
   Target& target_;
@@ -67,7 +85,7 @@ class Router {
   std::map<TableName, std::size_t> lanes_;
 };
 
-// Everything about a destination but its lane and its line of statistics.
+// Everything about a destination but its lane, its line of statistics and its exceptions.
 Destination plan_destination(const Table& source, const MappedTable& mapped,
                              const TargetTable& target);
 

@@ -1,6 +1,6 @@
 #include "replicat/verifier.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -14,6 +14,21 @@ namespace {
 
 constexpr int kMostFruitlessRounds = 5;
 
+// Why the source's rows do not tell which rows the target should have; empty if they do.
+std::string find_obstacle(const Destination& destination, const mapping::Lineage& lineage,
+                          std::span<const Destination* const> all) {
+  if (!lineage.obstacle.empty()) return lineage.obstacle;
+  const Route& route = destination.route;
+  if (std::ranges::count(all, route.target, [](auto* each) { return each->route.target; }) > 1)
+    return "several MAPs lead from that table to this one";
+  for (const std::size_t column : route.key) {
+    const std::string& name = route.source->columns[column].name;
+    if (route.key_kind != KeyKind::whole_row && lineage.unrepeatable.contains(name))
+      return fmt::format("its key {} cannot be computed again", name);
+  }
+  return {};
+}
+
 }  // namespace
 
 bool Verifier::take(const Answer& answer) {
@@ -22,7 +37,9 @@ bool Verifier::take(const Answer& answer) {
   if (answer.kind == opened) {
     round_->listed.emplace();
   } else if (answer.kind == listed) {
-    if (round_->listed) round_->listed->emplace_back(answer.table, answer.number);
+    if (round_->listed)
+      round_->listed->push_back(
+          {answer.table, answer.number, mapping::Lineage::decode(answer.bytes)});
   } else if (answer.kind == lost) {
     round_->lost = answer.bytes;
   } else if (answer.kind == refused) {
@@ -63,7 +80,7 @@ void Verifier::advance(Round& round) {
     if (answer->table != nullptr) round.comparer.take(snapshot::kTarget, *answer);
   }
   while (snapshot::Comparison* finished = round.comparer.take_finished()) {
-    conclude(*finished, *round.destinations.at(finished));
+    conclude(*finished, round.chosen.at(finished));
   }
   if (!round.lost.empty() && ++lost_rounds_ == kMostFruitlessRounds) {
     outcome_.failures.push_back("the snapshots keep being lost: " + round.lost);
@@ -95,7 +112,7 @@ void Verifier::begin_comparing(Round& round) {
 
   std::vector<TableName> targets;
   targets.reserve(chosen.size());
-  for (const auto& [destination, rows] : chosen) targets.push_back(destination->route.target);
+  for (const Chosen& each : chosen) targets.push_back(each.destination->route.target);
   const DatabaseAddress database = home::locate_database(session_.worker.settings.login);
   try {
     round.target.emplace(engine_for(database).open_snapshot(database, mapping::Rules::of(targets),
@@ -107,58 +124,79 @@ void Verifier::begin_comparing(Round& round) {
     return;
   }
 
-  for (const auto& [destination, rows] : chosen) {
-    const Route& route = destination->route;
+  for (const Chosen& each : chosen) {
+    const Route& route = each.destination->route;
     const ListedTable* const target = round.target->find(route.target);
     if (target == nullptr) {
       fail({route.source->name, route.target},
            "it has just been dropped, or is not a table that can be read.");
       continue;
     }
-    snapshot::Comparison& comparison = round.comparisons.emplace_back(
-        snapshot::Pairing{{*route.source, rows},
-                          target->table,
-                          route.target_columns,
-                          route.key_kind == KeyKind::whole_row ? ColumnList{} : route.key});
-    round.destinations[&comparison] = destination;
+    snapshot::Comparison& comparison = round.comparisons.emplace_back(pair_up(each, target->table));
+    round.chosen[&comparison] = each;
     round.comparer.add(comparison);
   }
 }
 
-// A source with several targets takes a round for each. Null if none is left.
-const Destination* Verifier::next_target(const Table& source,
-                                         const std::map<TableName, int>& sources_of,
-                                         std::set<Pair>& present) {
-  const Destination* next = nullptr;
-  for (const Destination* destination : session_.router.destinations(source)) {
+snapshot::Pairing Verifier::pair_up(const Chosen& chosen, const Table& target) {
+  const Route& route = chosen.destination->route;
+  snapshot::Pairing pairing{{*route.source, chosen.rows},
+                            target,
+                            route.target_columns,
+                            route.key_kind == KeyKind::whole_row ? ColumnList{} : route.key};
+  for (std::size_t i = 0; i < pairing.target_columns.size(); ++i) {
+    if (chosen.lineage.unrepeatable.contains(route.source->columns[i].name))
+      pairing.target_columns[i].clear();
+  }
+  if (chosen.lineage.is_shaped) {
+    pairing.mapping = {chosen.table->columns, [mapper = chosen.destination->mapper](RowRun rows) {
+                         return mapper ? mapper->map(rows) : rows;
+                       }};
+  }
+  return pairing;
+}
+
+// A source with several targets takes a round for each. Nothing if none is left.
+std::optional<Verifier::Chosen> Verifier::next_target(const Listed& listed,
+                                                      const std::map<TableName, int>& sources_of,
+                                                      std::set<Pair>& present) {
+  const Table& source = *listed.table;
+  const std::vector<const Destination*>& all = session_.router.destinations(source);
+  std::optional<Chosen> next;
+  for (const Destination* destination : all) {
     const Pair& pair = *present.emplace(source.name, destination->route.target).first;
     if (tallies_[pair].is_settled) continue;
+    Chosen chosen{listed, destination};
+    if (destination->mapper) chosen.lineage = destination->mapper->extend(listed.lineage);
     const auto sources = sources_of.find(pair.second);
-    if (loader_.has_failed(source.name)) {
+    if (const std::string why = find_obstacle(*destination, chosen.lineage, all); !why.empty()) {
+      tallies_[pair].is_settled = true;
+      outcome_.lines.push_back(fmt::format("{} is not compared with {}: {}.", pair.second.text(),
+                                           pair.first.text(), why));
+    } else if (loader_.has_failed(source.name)) {
       fail(pair, "its load has failed. Load it again.");
     } else if (sources != sources_of.end() && sources->second > 1) {
       fail(pair, "several tables are mapped to that one.");
     } else {
-      next = destination;
+      next = std::move(chosen);
     }
   }
   return next;
 }
 
-std::vector<std::pair<const Destination*, std::uint64_t>> Verifier::choose(const Round& round) {
+std::vector<Verifier::Chosen> Verifier::choose(const Round& round) {
   std::map<TableName, int> sources_of;
-  for (const auto& [table, rows] : round.listed.value()) {
-    for (const TableName& target : session_.router.survey(table->name).present)
+  for (const Listed& listed : round.listed.value()) {
+    for (const TableName& target : session_.router.survey(listed.table->name).present)
       ++sources_of[target];
   }
-  std::vector<std::pair<const Destination*, std::uint64_t>> chosen;
+  std::vector<Chosen> chosen;
   std::set<Pair> present;
-  for (const auto& [table, rows] : round.listed.value()) {
-    const TableName& source = table->name;
+  for (const Listed& listed : round.listed.value()) {
+    const TableName& source = listed.table->name;
     if (!job_.tables.matches(source)) continue;
     try {
-      if (const Destination* next = next_target(*table, sources_of, present))
-        chosen.emplace_back(next, rows);
+      if (auto next = next_target(listed, sources_of, present)) chosen.push_back(std::move(*next));
     } catch (const Error& error) {
       if (error.recovery() != Recovery::needs_operator) throw;
       if (!std::exchange(tallies_[{source, {}}].is_settled, true))
@@ -173,47 +211,67 @@ std::vector<std::pair<const Destination*, std::uint64_t>> Verifier::choose(const
   return chosen;
 }
 
-void Verifier::conclude(snapshot::Comparison& comparison, const Destination& destination) {
-  const Pair pair{destination.route.source->name, destination.route.target};
+void Verifier::conclude(snapshot::Comparison& comparison, const Chosen& chosen) {
+  const Route& route = chosen.destination->route;
+  const Pair pair{route.source->name, route.target};
   Tally& tally = tallies_.at(pair);
-  const std::string target = pair.second.text();
-  const std::size_t found = comparison.differences().size();
   if (!comparison.failure().empty()) {
     fail(pair, comparison.failure());
     return;
   }
-  const bool is_equal = found == 0 && comparison.is_complete();
+  const bool is_equal = comparison.differences().empty() && comparison.is_complete();
   if (!is_equal && tally.repaired == 0 && tally.fruitless_rounds == 0)
     std::ranges::move(comparison.report(), std::back_inserter(outcome_.lines));
+  const auto is_extra = [](const snapshot::Difference& each) {
+    return !each.images[snapshot::kSource];
+  };
   if (!is_equal && !job_.may_overwrite) {
     tally.is_settled = true;
     outcome_.failures.push_back(
-        fmt::format("{} differs from its source. To mend it, add REPAIR.", target));
+        fmt::format("{} differs from its source. To mend it, add REPAIR.", pair.second.text()));
+  } else if (chosen.lineage.is_split && std::ranges::any_of(comparison.differences(), is_extra)) {
+    fail(pair, "its filter has @RANGE, so the extra rows may be another replicat's.");
   } else {
-    std::size_t repaired = 0;
-    if (found > 0) session_.commit();  // so that only the repair's own rows can be rejected below
+    mend(comparison, chosen, pair);
+  }
+  const std::set<std::string>& left_out = chosen.lineage.unrepeatable;
+  if (tally.is_settled && !left_out.empty()) {
+    outcome_.lines.push_back(
+        fmt::format("Not compared in {}, since they cannot be computed again: {}.",
+                    pair.second.text(), fmt::join(left_out, ", ")));
+  }
+  comparison.differences() = {};
+}
+
+// There may be nothing to mend.
+void Verifier::mend(const snapshot::Comparison& comparison, const Chosen& chosen,
+                    const Pair& pair) {
+  Tally& tally = tallies_.at(pair);
+  const std::string target = pair.second.text();
+  const std::size_t found = comparison.differences().size();
+  std::size_t repaired = 0;
+  if (found > 0) {
+    session_.commit();  // so that only the repair's own rows can be rejected below
     try {
-      if (found > 0)
-        repaired = repair(session_, comparison, destination, round_->compared_at.value());
+      repaired = repair(session_, comparison, *chosen.destination, round_->compared_at.value());
     } catch (const Rejected& rejected) {
       session_.applier.clear();
       fail(pair, rejected.what());
     }
-    if (found > 0) session_.commit();
-    tally.repaired += repaired;
-    if (repaired == found && comparison.is_complete()) {
-      tally.is_settled = true;
-      outcome_.lines.push_back(
-          tally.repaired > 0
-              ? fmt::format("Repaired {} of {}.", counted(tally.repaired, "row"), target)
-              : fmt::format("{} is equal to {}: {}.", target, pair.first.text(),
-                            counted(comparison.source_rows(), "row")));
-    } else if (repaired == 0 && !tally.is_settled &&
-               ++tally.fruitless_rounds == kMostFruitlessRounds) {
-      fail(pair, "the rows that differ keep moving, or are too many alike. Load the table again.");
-    }
+    session_.commit();
   }
-  comparison.differences() = {};
+  tally.repaired += repaired;
+  if (repaired == found && comparison.is_complete()) {
+    tally.is_settled = true;
+    outcome_.lines.push_back(
+        tally.repaired > 0
+            ? fmt::format("Repaired {} of {}.", counted(tally.repaired, "row"), target)
+            : fmt::format("{} is equal to {}: {}.", target, pair.first.text(),
+                          counted(comparison.source_rows(), "row")));
+  } else if (repaired == 0 && !tally.is_settled &&
+             ++tally.fruitless_rounds == kMostFruitlessRounds) {
+    fail(pair, "the rows that differ keep moving, or are too many alike. Load the table again.");
+  }
 }
 
 void Verifier::fail(const Pair& pair, const std::string& why) {

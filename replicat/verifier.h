@@ -32,6 +32,17 @@ class Verifier {
   [[nodiscard]] int descriptor() const { return ready_.descriptor(); }
 
  private:
+  // A table of the source's snapshot.
+  struct Listed {
+    const Table* table = nullptr;
+    std::uint64_t rows = 0;
+    mapping::Lineage lineage{};
+  };
+  // And one of its targets. The lineage includes the MAP's part.
+  struct Chosen : Listed {
+    const Destination* destination = nullptr;
+  };
+
   // One pair of snapshots.
   struct Round {
     explicit Round(const trail::Name& input) : source{input} {}
@@ -39,10 +50,10 @@ class Verifier {
     RemoteSnapshot source;
     std::optional<snapshot::Reader> target{};
     std::optional<trail::Position> compared_at{};
-    std::optional<std::vector<std::pair<const Table*, std::uint64_t>>> listed{};
+    std::optional<std::vector<Listed>> listed{};
     std::string lost{};  // why a snapshot is gone
     std::list<snapshot::Comparison> comparisons{};
-    std::map<const snapshot::Comparison*, const Destination*> destinations{};
+    std::map<const snapshot::Comparison*, Chosen> chosen{};
     snapshot::Comparer comparer{[this](snapshot::Side side, Question question) {
       side == snapshot::kSource ? source.ask(std::move(question))
                                 : target->ask(std::move(question));
@@ -60,11 +71,14 @@ class Verifier {
   void advance(Round& round);
   void report_progress(const Round& round);
   void begin_comparing(Round& round);
-  std::vector<std::pair<const Destination*, std::uint64_t>> choose(const Round& round);
-  const Destination* next_target(const Table& source, const std::map<TableName, int>& sources_of,
-                                 std::set<Pair>& present);
+  static snapshot::Pairing pair_up(const Chosen& chosen, const Table& target);
+  std::vector<Chosen> choose(const Round& round);
+  std::optional<Chosen> next_target(const Listed& listed,
+                                    const std::map<TableName, int>& sources_of,
+                                    std::set<Pair>& present);
   [[nodiscard]] std::size_t settled() const;
-  void conclude(snapshot::Comparison& comparison, const Destination& destination);
+  void conclude(snapshot::Comparison& comparison, const Chosen& chosen);
+  void mend(const snapshot::Comparison& comparison, const Chosen& chosen, const Pair& pair);
   void fail(const Pair& pair, const std::string& why);
 
   const Session& session_;

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <utility>
 
+#include "common/base/error.h"
 #include "common/base/text.h"
 #include "common/model/value_text.h"
 
@@ -74,6 +75,8 @@ void Comparison::recheck() {
 
 std::optional<Question> Comparison::question(Side side) const {
   if (is_done_) return std::nullopt;
+  if (is_mapped(side))
+    return Question{Question::Kind::every_row, table(side).name, std::to_string(steps_)};
   return Question{stage_, table(side).name, halves_.at(side).scope.encode()};
 }
 
@@ -81,26 +84,44 @@ bool Comparison::take(Side side, const Answer& answer) {
   Half& half = halves_.at(side);
   if (answer.kind == Answer::Kind::failed) {
     failure_ = answer.bytes;
-  } else if (answer.table->columns != table(side).columns) {
+  } else if (answer.table->columns !=
+             (is_mapped(side) ? pairing_.mapping->columns : table(side).columns)) {
     failure_ = fmt::format("{} was altered meanwhile.", table(side).name.text());
   } else if (answer.kind == Answer::Kind::rows) {
-    CanonicalReader rows{table(side), half.scope};
-    ByteReader in{answer.bytes, "a row"};
-    for (std::uint64_t left = answer.number; left > 0; --left) {
-      const auto [row, canonical, key, range] = rows.take(in);
-      half.entries.push_back(
-          {std::string{key}, {std::string{canonical}, std::string{row.bytes}}, range});
-    }
-  } else if (stage_ == Question::Kind::digest) {
-    half.digest = Digest::decode(answer.bytes, half.scope);
+    take_rows(side, {answer.bytes, answer.number});
+  } else if (stage_ == Question::Kind::digest && !half.digest) {
+    half.digest = is_mapped(side) ? Digest{half.scope} : Digest::decode(answer.bytes, half.scope);
   }
   half.has_answered = answer.kind != Answer::Kind::rows;
   if (!std::ranges::all_of(halves_, &Half::has_answered)) return false;
 
+  ++steps_;
   if (failure_.empty()) stage_ == Question::Kind::digest ? compare_digests() : compare_rows();
   for (Half& each : halves_) each = {std::move(each.scope)};
   if (stage_ == Question::Kind::rows || !failure_.empty()) choose_ranges();
   return true;
+}
+
+void Comparison::take_rows(Side side, RowRun rows) {
+  Half& half = halves_.at(side);
+  try {
+    if (is_mapped(side)) rows = pairing_.mapping->map(rows);
+  } catch (const Error& error) {
+    failure_ = error.what();
+    return;
+  }
+  if (stage_ == Question::Kind::digest && !half.digest) half.digest.emplace(half.scope);
+  CanonicalReader reader{table(side), half.scope};
+  for (ByteReader in{rows.bytes, "a row"}; rows.count > 0; --rows.count) {
+    const CanonicalReader::Entry entry = reader.take(in);
+    if (half.digest) {
+      half.digest->add(entry);
+    } else if (std::ranges::binary_search(half.scope.ranges, entry.range)) {
+      half.entries.push_back({std::string{entry.key},
+                              {std::string{entry.canonical}, std::string{entry.row.bytes}},
+                              entry.range});
+    }
+  }
 }
 
 void Comparison::compare_digests() {

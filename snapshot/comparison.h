@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <optional>
 #include <set>
 #include <string>
@@ -22,6 +23,14 @@ struct Pairing {
   Table target{};
   std::vector<std::string> target_columns{};  // one per source column; empty if it is not compared
   ColumnList key{};                           // of source columns; without one, the whole row
+
+  // If `source` is made of the source's rows by statements that the source does not know, it cannot
+  // hash them. It then sends all of them, for each step, and they are hashed here.
+  struct Mapping {
+    std::vector<Column> columns{};  // as they arrive
+    std::function<RowRun(RowRun)> map{};
+  };
+  std::optional<Mapping> mapping{};
 };
 
 struct Difference {
@@ -86,6 +95,8 @@ class Comparison {
   [[nodiscard]] const Table& table(Side side) const {
     return side == kSource ? pairing_.source.table : pairing_.target;
   }
+  [[nodiscard]] bool is_mapped(Side side) const { return side == kSource && pairing_.mapping; }
+  void take_rows(Side side, RowRun rows);
   void compare_digests();
   void compare_rows();
   void choose_ranges();
@@ -97,6 +108,7 @@ class Comparison {
   bool is_done_ = false;
   std::vector<Suspect> suspects_;  // the ranges that have yet to be looked at, the first last
   int passes_ = 0;
+  int steps_ = 0;  // how many questions each side has answered
   std::optional<std::set<std::pair<RangeNumber, std::string>>> rechecked_;
 
   std::uint64_t source_rows_ = 0;

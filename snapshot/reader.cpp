@@ -79,7 +79,8 @@ void Reader::answer(const Question& question) {
   if (listed == nullptr)
     throw Error{{.failed = fmt::format("the snapshot has no table {}", question.table.text())}};
   try {
-    put(Answer::Kind::finished, &listed->table, read(question, listed->table));
+    put(Answer::Kind::finished, &listed->table, read(question, listed->table),
+        static_cast<std::uint64_t>(question.kind));
   } catch (const Error& error) {
     if (error.recovery() != Recovery::needs_operator) throw;
     put(Answer::Kind::failed, &listed->table, error.what());
@@ -101,7 +102,7 @@ std::string Reader::read(const Question& question, const Table& table) {
   const auto pass_on = [&](RowRun run) {
     put(Answer::Kind::rows, &table, std::string{run.bytes}, run.count);
   };
-  if (question.scope.empty()) {
+  if (question.scope.empty() || question.kind == Question::Kind::every_row) {
     scan(pass_on);
     return {};
   }

@@ -16,6 +16,39 @@ NamePattern substitute(NamePattern pattern, const std::string& name) {
 
 }  // namespace
 
+Operation Rule::applied_as(Operation operation) const {
+  if (inserts_all_records) return Operation::insert;
+  if (operation == Operation::update && inserts_updates) return Operation::insert;
+  if (operation == Operation::remove && inserts_deletes) return Operation::insert;
+  return operation == Operation::remove && updates_deletes ? Operation::update : operation;
+}
+
+bool Rule::only_inserts() const {
+  return applied_as(Operation::update) == Operation::insert &&
+         applied_as(Operation::remove) == Operation::insert;
+}
+
+// A target that keeps deleted rows keeps truncated ones too.
+bool Rule::takes_truncates() const {
+  return truncates && applied_as(Operation::remove) == Operation::remove;
+}
+
+bool Rule::shapes_rows() const {
+  return shapes_columns() || !filters.empty() || !operations.inserts;
+}
+
+bool Rule::is_plain() const {
+  return !shapes_rows() && tokens.empty() && operations.all() &&
+         applied_as(Operation::update) == Operation::update &&
+         applied_as(Operation::remove) == Operation::remove;
+}
+
+Error Rule::error(Explanation explanation) const {
+  Error error{std::move(explanation)};
+  error.add_context(place);
+  return error;
+}
+
 TablePattern Rule::target_for(const TableName& table) const {
   return {substitute(target.schema, table.schema), substitute(target.table, table.name)};
 }
@@ -60,7 +93,7 @@ std::vector<const Rule*> Rules::matching(const TableName& table) const {
 
 bool Rules::selects_truncate(const TableName& table) const {
   const std::vector<const Rule*> rules = matching(table);
-  return !rules.empty() && rules.front()->truncates;
+  return !rules.empty() && rules.front()->takes_truncates();
 }
 
 }  // namespace trailspan::mapping

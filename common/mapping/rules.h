@@ -1,9 +1,13 @@
 // The TABLE and MAP statements of one group, and what they say about a given table.
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "common/expression/parser.h"
+#include "common/mapping/error_rules.h"
 #include "common/mapping/pattern.h"
 
 namespace trailspan::mapping {
@@ -20,15 +24,84 @@ struct OldValues {
   }
 };
 
+struct Operations {
+  bool inserts = true;
+  bool updates = true;
+  bool deletes = true;
+
+  [[nodiscard]] bool all() const { return inserts && updates && deletes; }
+  [[nodiscard]] bool has(Operation operation) const {
+    if (operation == Operation::insert) return inserts;
+    return operation == Operation::update ? updates : deletes;
+  }
+};
+
+// An entry of COLMAP or of TOKENS.
+struct Assignment {
+  NamePattern name{};
+  expression::Expression value{};
+};
+
+struct ColumnMap {
+  bool uses_defaults = false;
+  std::vector<Assignment> columns{};
+};
+
+// COLS, or COLSEXCEPT.
+struct ColumnChoice {
+  std::vector<NamePattern> columns{};
+  bool are_kept = false;
+};
+
+// FILTER or WHERE.
+struct Filter {
+  expression::Expression condition{};
+  Operations operations{};      // the others pass
+  std::optional<int> raises{};  // a row that does not pass is then an error of this number
+};
+
 struct Rule {
   TablePattern source{};
-  TablePattern target{};  // MAP only
+  TablePattern target{};  // empty for a TABLE that keeps its name
   std::vector<NamePattern> key_columns{};
   bool truncates = true;
   bool handles_collisions = false;
   bool compares = false;  // see Route; only UNDO sets it
   OldValues old_values{};
   std::string place{};  // "dirprm/rep.prm:3:1"
+  std::string group{};
+
+  Operations operations{};
+  std::vector<Filter> filters{};
+  std::optional<ColumnChoice> column_choice{};
+  std::optional<ColumnMap> column_map{};
+  std::vector<Assignment> tokens{};
+
+  // MAP only
+  bool inserts_all_records = false;
+  bool inserts_updates = false;
+  bool inserts_deletes = false;
+  bool updates_deletes = false;
+  bool inserts_missing_updates = false;
+  bool allows_same_target = false;  // as an earlier MAP of the same source
+  ErrorRules errors{};
+  std::shared_ptr<const Rule> exception{};  // from MAPEXCEPTION or EXCEPTIONSONLY
+
+  [[nodiscard]] bool has_target() const { return !target.table.text.empty(); }
+  // What an operation is applied as.
+  [[nodiscard]] Operation applied_as(Operation operation) const;
+  // Its target is a history, and nothing there is ever overwritten or removed.
+  [[nodiscard]] bool only_inserts() const;
+  [[nodiscard]] bool takes_truncates() const;
+  [[nodiscard]] bool shapes_columns() const { return column_choice || column_map; }
+  // Of a TABLE: the source's own definition is not that of the table in the trail.
+  [[nodiscard]] bool redefines() const { return shapes_columns() || has_target(); }
+  // A table's rows come out fewer, or with other columns.
+  [[nodiscard]] bool shapes_rows() const;
+  // Every change passes just as it is, so it needs no Mapper.
+  [[nodiscard]] bool is_plain() const;
+  // Puts the statement's place in front of the message.
+  [[nodiscard]] Error error(Explanation explanation) const;
 
   // The target's name for one source table: each `*` stands for the source's name.
   [[nodiscard]] TablePattern target_for(const TableName& table) const;

@@ -2,57 +2,169 @@
 
 #include <fmt/core.h>
 
-#include "common/base/error.h"
+#include "common/base/log.h"
 
 namespace trailspan::mapping {
 namespace {
 
-ColumnList named_key(const Table& table, const Rule& rule) {
+ColumnList named_key(const Table& table, const Rule& rule, bool source_has_key) {
   ColumnList key;
   for (const NamePattern& name : rule.key_columns) {
     const auto column = resolve(name, names_of(table.columns));
-    if (column && (table.columns[*column].old_value_logged || table.key.empty())) {
+    if (column && (table.columns[*column].old_value_logged || !source_has_key)) {
       key.push_back(*column);
       continue;
     }
-    Error error{
+    throw rule.error(
         {.failed = fmt::format("cannot use {} as a key of {}", name.text, table.name.text()),
          .cause = column ? "the source does not log its old values" : "there is no such column",
          .remedy =
              column ? "Remove KEYCOLS until the changes so far have passed, and add LOGALLSUPCOLS."
-                    : "Correct KEYCOLS."}};
-    error.add_context(rule.place);
-    throw Error{error};
+                    : "Correct KEYCOLS."});
   }
   return key;
 }
 
-}  // namespace
-
-void Selector::write(const Record& record) {
-  if (const auto* change = std::get_if<Change>(&record)) {
-    Change taken = *change;
-    taken.table = shaped(*change->table);
-    if (taken.table != nullptr) output_.write(taken);
-    return;
+// A statement that names a table overrides a wildcard. Between equals none may go unheeded, since
+// it may be the one that hides a column.
+const Rule& only_rule(const Rules& rules, const TableName& table) {
+  const std::vector<const Rule*> matching = rules.matching(table);
+  const Rule& first = *matching.at(0);
+  for (const Rule* other : std::span{matching}.subspan(1)) {
+    if (other->source.is_wildcard() != first.source.is_wildcard()) continue;
+    if (!other->shapes_rows() && other->tokens.empty() && !other->has_target()) continue;
+    throw other->error(
+        {.failed = fmt::format("this TABLE has no effect on {}", table.text()),
+         .cause = fmt::format("the one at {} takes it first", first.place),
+         .remedy = "Make them one statement, or name the table. Several MAPs can copy it twice."});
   }
-  const auto* answer = std::get_if<Answer>(&record);
-  const auto* truncate = std::get_if<Truncate>(&record);
-  const auto* gap = std::get_if<Gap>(&record);
-  if (answer != nullptr && answer->table != nullptr && !rules_.selects(answer->table->name)) return;
-  if (truncate != nullptr && !rules_.selects_truncate(truncate->table)) return;
-  if (gap == nullptr || rules_.selects(gap->table)) output_.write(record);
+  return first;
 }
 
-const Table* Selector::shaped(const Table& table) {
-  if (const auto known = shapes_.find(&table); known != shapes_.end()) return known->second;
-  const std::vector<const Rule*> rules = rules_.matching(table.name);
-  const Table* shape = rules.empty() ? nullptr : &table;
-  if (shape != nullptr && !rules.front()->key_columns.empty()) {
-    own_tables_.emplace_back(table).key = named_key(table, *rules.front());
-    shape = &own_tables_.back();
+TableName name_in_trail(const Rule& rule, const TableName& table) {
+  return rule.has_target() ? rule.new_target_for(table) : table;
+}
+
+// Why the source's own answer to such a question would not fit the table; empty if it does.
+std::string_view misfit(const Rule& rule, Question::Kind kind) {
+  if (kind == Question::Kind::digest && rule.shapes_rows()) return "cannot be hashed at the source";
+  if (kind == Question::Kind::outline && rule.redefines())
+    return "is not as the source defines it. Create it on the target yourself";
+  return {};
+}
+
+}  // namespace
+
+Selection::Selection(const Rules& rules, const Table& source)
+    : rule{only_rule(rules, source.name)},
+      mapper{rule.is_plain() ? nullptr : std::make_unique<Mapper>(rule, source)},
+      table{mapper ? mapper->output() : source} {
+  if (!rule.key_columns.empty()) table.key = named_key(table, rule, !source.key.empty());
+  if (table.key.empty() && !source.key.empty() &&
+      (rule.operations.updates || rule.operations.deletes)) {
+    throw rule.error(
+        {.failed = fmt::format("this TABLE leaves out the key of {}", source.name.text()),
+         .cause = "no row could be found to update or delete",
+         .remedy = "Keep its columns, or name another key with KEYCOLS."});
   }
-  return shapes_[&table] = shape;
+  table.name = name_in_trail(rule, source.name);
+}
+
+void Selector::write(const Record& record) {
+  std::visit([this](const auto& each) { take(each); }, record);
+}
+
+void Selector::take(const Begin& begin) {
+  occasion_.note(begin);
+  output_.write(begin);
+}
+
+void Selector::take(const Change& change) {
+  const Selection* const selection = select(*change.table);
+  if (selection == nullptr) return;
+  for (Change each :
+       selection->mapper ? selection->mapper->map(change, occasion_) : std::span{&change, 1}) {
+    each.table = &selection->table;
+    output_.write(each);
+  }
+}
+
+void Selector::take(Truncate truncate) {
+  if (!rules_.selects_truncate(truncate.table)) return;
+  truncate.table = name_in_trail(only_rule(rules_, truncate.table), truncate.table);
+  output_.write(truncate);
+}
+
+void Selector::take(Gap gap) {
+  if (!rules_.selects(gap.table)) return;
+  gap.table = name_in_trail(only_rule(rules_, gap.table), gap.table);
+  output_.write(gap);
+}
+
+void Selector::take(Answer answer) {
+  const Selection* const selection = answer.table != nullptr ? select(*answer.table) : nullptr;
+  if (selection == nullptr) {
+    if (answer.table == nullptr) output_.write(answer);
+    return;
+  }
+  const auto& [rule, mapper, table] = *selection;
+  answer.table = &table;
+  std::string bytes;
+  const auto fail = [&](std::string_view why) {
+    bytes = fmt::format("{}, as the TABLE at {} shapes it, {}.", answer.table->name.text(),
+                        selection->rule.place, why);
+    answer = {Answer::Kind::failed, answer.snapshot, answer.table, 0, bytes};
+  };
+  if (answer.kind == Answer::Kind::finished) {
+    const std::string_view why = misfit(rule, static_cast<Question::Kind>(answer.number));
+    if (!why.empty()) fail(why);
+  } else if (answer.kind == Answer::Kind::listed && mapper) {
+    answer.bytes = bytes = mapper->extend(Lineage::decode(answer.bytes)).encode();
+  } else if (answer.kind == Answer::Kind::rows && mapper) {
+    try {
+      const RowRun rows = mapper->map(RowRun{answer.bytes, answer.number});
+      answer.bytes = rows.bytes;
+      answer.number = rows.count;
+    } catch (const expression::EvaluationError& error) {
+      // The message may quote a value that is not to leave this home.
+      log::warning(log::Event::load, error.what());
+      fail(fmt::format("has a row that cannot be mapped. The report of {} names it", rule.group));
+    }
+  }
+  output_.write(answer);
+}
+
+// After a restart a name may be unknown. The source then gives the snapshot up, and lists a new
+// one.
+UpstreamRequest Selector::for_source(UpstreamRequest request) const {
+  auto* const ask = std::get_if<AskSnapshot>(&request);
+  if (ask == nullptr) return request;
+  for (Question& question : ask->questions) {
+    const auto renamed = source_names_.find(question.table);
+    if (renamed != source_names_.end()) question.table = renamed->second;
+  }
+  // Which range a row lies in would tell something of the columns that are left out.
+  std::erase_if(ask->questions, [&](const Question& question) {
+    const std::vector<const Rule*> rules = rules_.matching(question.table);
+    return question.kind == Question::Kind::rows && !question.scope.empty() && !rules.empty() &&
+           rules.front()->shapes_rows();
+  });
+  return request;
+}
+
+const Selection* Selector::select(const Table& table) {
+  if (const auto known = known_.find(&table); known != known_.end()) return known->second;
+  if (!rules_.selects(table.name)) return known_[&table] = nullptr;
+  const Selection& selection = selections_.emplace_back(rules_, table);
+  const TableName& first =
+      source_names_.try_emplace(selection.table.name, table.name).first->second;
+  if (first != table.name) {
+    throw selection.rule.error(
+        {.failed = fmt::format("both {} and {} would be {} in the trail", first.text(),
+                               table.name.text(), selection.table.name.text()),
+         .remedy = "Keep their names apart here, and bring them together with MAPs."});
+  }
+  return known_[&table] = &selection;
 }
 
 }  // namespace trailspan::mapping

@@ -1,65 +1,12 @@
 #include "common/params/table_statements.h"
 
-#include <algorithm>
 #include <array>
+
+#include "common/params/error_clause.h"
+#include "common/params/rule_options.h"
 
 namespace trailspan::params {
 namespace {
-
-mapping::Rule begin_rule(Cursor& in, const Settings& settings) {
-  mapping::Rule rule = settings.switches;
-  rule.place = in.place(in.previous());
-  in.span_lines(true);
-  rule.source = in.table_pattern();
-  return rule;
-}
-
-void end_rule(Cursor& in, Settings& settings, mapping::Rule rule) {
-  in.refuse({"COLMAP", "COLS", "COLSEXCEPT", "COMPARECOLS", "EVENTACTIONS", "EXCEPTIONSONLY",
-             "EXITPARAM", "FETCHCOLS", "FILTER", "GETBEFORECOLS", "HANDLECOLLISIONS",
-             "INSERTALLRECORDS", "MAPEXCEPTION", "REPERROR", "RESOLVECONFLICT", "SQLEXEC", "TARGET",
-             "TOKENS", "WHERE"});
-  if (!in.accept(";")) throw in.unexpected("a semicolon");
-  in.span_lines(false);
-  settings.tables.included.push_back(std::move(rule));
-}
-
-mapping::TablePattern read_target(Cursor& in) {
-  mapping::TablePattern target = in.table_pattern();
-  for (const mapping::NamePattern* part : {&target.schema, &target.table}) {
-    if (part->is_wildcard() &&
-        (std::ranges::count(part->text, '*') != 1 || std::ranges::count(part->text, '?') != 0)) {
-      throw in.error({.failed = "this TARGET does not say which table is meant",
-                      .remedy = "Use one * in a name; it stands for the source's name."});
-    }
-  }
-  return target;
-}
-
-std::vector<mapping::NamePattern> read_column_list(Cursor& in) {
-  in.expect("(");
-  std::vector<mapping::NamePattern> columns;
-  do {
-    columns.push_back(in.name_pattern("a column's name"));
-  } while (!in.accept(")"));
-  return columns;
-}
-
-void read_table(Cursor& in, Settings& settings) {
-  mapping::Rule rule = begin_rule(in, settings);
-  in.options({{"KEYCOLS", [&] { rule.key_columns = read_column_list(in); }}});
-  end_rule(in, settings, std::move(rule));
-}
-
-void read_map(Cursor& in, Settings& settings) {
-  mapping::Rule rule = begin_rule(in, settings);
-  in.options({{"TARGET", [&] { rule.target = read_target(in); }},
-              {"KEYCOLS", [&] { rule.key_columns = read_column_list(in); }},
-              {"HANDLECOLLISIONS", [&] { rule.handles_collisions = true; }},
-              {"NOHANDLECOLLISIONS", [&] { rule.handles_collisions = false; }}});
-  if (rule.target.table.text.empty()) throw in.unexpected("TARGET");
-  end_rule(in, settings, std::move(rule));
-}
 
 void read_exclude(Cursor& in, Settings& settings) {
   settings.tables.excluded.push_back(in.table_pattern());
@@ -75,17 +22,29 @@ void set_old_values(Cursor& /*in*/, Settings& settings) {
   settings.switches.old_values.*kSwitch = kValue;
 }
 
+template <bool mapping::Operations::* kSwitch, bool kValue>
+void take(Cursor& /*in*/, Settings& settings) {
+  settings.switches.operations.*kSwitch = kValue;
+}
+
+void error_rule(Cursor& in, Settings& settings) {
+  read_error_rule(in, settings, settings.switches.errors);
+}
+
 using mapping::OldValues;
+using mapping::Operations;
 using mapping::Rule;
 
 constexpr auto kParameters = std::to_array<Parameter>({
-    {"TABLE", kWriters, read_table, "schema.table [, KEYCOLS (column, ...)];",
-     "Tables for the trail that is named above. KEYCOLS says what identifies a row."},
+    {"TABLE", kWriters, read_table, "schema.table [, option ...];",
+     "Tables for the trail that is named above. The [options](mapping.md) are TARGET, KEYCOLS, "
+     "COLS, "
+     "COLSEXCEPT, COLMAP, WHERE, FILTER and TOKENS."},
     {"TABLEEXCLUDE", kWriters, read_exclude, "schema.table",
      "Tables to leave out, wherever it stands in the file."},
-    {"MAP", Role::replicat, read_map,
-     "schema.table, TARGET schema.table [, KEYCOLS (column, ...)];",
-     "Where a table's rows go. A * in the target stands for the source's name."},
+    {"MAP", Role::replicat, read_map, "schema.table, TARGET schema.table [, option ...];",
+     "Where a table's rows go. A * in the target stands for the source's name. The "
+     "[options](mapping.md) are KEYCOLS, COLMAP, WHERE, FILTER, MAPEXCEPTION and EXCEPTIONSONLY."},
     {"MAPEXCLUDE", Role::replicat, read_exclude, "schema.table", "Tables to leave out."},
     {"GETTRUNCATES", kGroups, set<&Rule::truncates, true>, "",
      "Whether the statements after it take truncates. They do by default."},
@@ -94,6 +53,39 @@ constexpr auto kParameters = std::to_array<Parameter>({
      "Whether the MAPs after it put up with rows that are already there or gone. They do not by "
      "default. Each is also an option of MAP."},
     {"NOHANDLECOLLISIONS", Role::replicat, set<&Rule::handles_collisions, false>},
+    {"GETINSERTS", kGroups, take<&Operations::inserts, true>, "",
+     "Which operations the statements after it take. They take all by default."},
+    {"IGNOREINSERTS", kGroups, take<&Operations::inserts, false>},
+    {"GETUPDATES", kGroups, take<&Operations::updates, true>},
+    {"IGNOREUPDATES", kGroups, take<&Operations::updates, false>},
+    {"GETDELETES", kGroups, take<&Operations::deletes, true>},
+    {"IGNOREDELETES", kGroups, take<&Operations::deletes, false>},
+    {"INSERTALLRECORDS", Role::replicat, set<&Rule::inserts_all_records, true>, "",
+     "Whether the MAPs after it apply every change as an insert. Each is also an option of MAP."},
+    {"NOINSERTALLRECORDS", Role::replicat, set<&Rule::inserts_all_records, false>},
+    {"INSERTUPDATES", Role::replicat, set<&Rule::inserts_updates, true>, "",
+     "Whether they apply an update as an insert of the new row."},
+    {"NOINSERTUPDATES", Role::replicat, set<&Rule::inserts_updates, false>},
+    {"INSERTDELETES", Role::replicat, set<&Rule::inserts_deletes, true>, "",
+     "Whether they apply a delete as an insert of the old row."},
+    {"NOINSERTDELETES", Role::replicat, set<&Rule::inserts_deletes, false>},
+    {"UPDATEDELETES", Role::replicat, set<&Rule::updates_deletes, true>, "",
+     "Whether they apply a delete as an update, in which COLMAP can mark the row."},
+    {"NOUPDATEDELETES", Role::replicat, set<&Rule::updates_deletes, false>},
+    {"INSERTMISSINGUPDATES", Role::replicat, set<&Rule::inserts_missing_updates, true>, "",
+     "Whether they insert the new row when an update finds none."},
+    {"NOINSERTMISSINGUPDATES", Role::replicat, set<&Rule::inserts_missing_updates, false>},
+    {"ALLOWDUPTARGETMAP", Role::replicat, set<&Rule::allows_same_target, true>, "",
+     "Whether they hold even if an earlier MAP joins the same two tables. By default only the "
+     "first does."},
+    {"NOALLOWDUPTARGETMAP", Role::replicat, set<&Rule::allows_same_target, false>},
+    {"REPERROR", Role::replicat, error_rule, "(error, response)",
+     "What the MAPs after it do with a change that cannot be applied; also an option of MAP. The "
+     "error is DUPLICATE (1), MISSING (1403), a SQLSTATE, the number of a RAISEERROR, DEFAULT or "
+     "DEFAULT2. REPERROR RESET forgets the earlier ones."},
+    {"GETUPDATEBEFORES", Role::replicat, set_old_values<&OldValues::update_befores, true>, "",
+     "Whether INSERTALLRECORDS also inserts the old row of an update."},
+    {"IGNOREUPDATEBEFORES", Role::replicat, set_old_values<&OldValues::update_befores, false>},
     {"GETUPDATEBEFORES", kWriters, set_old_values<&OldValues::update_befores, true>, "",
      "Any of these has the source log whole old rows for the TABLE statements after it, as UNDO "
      "needs. A pump passes on whatever its input holds."},

@@ -69,8 +69,9 @@ class Subscription final : public Contestant {
 
 class Trailspan final : public Contestant {
  public:
-  Trailspan(PostgresDatabase& source, PostgresServer& server, const std::string& starting_point)
-      : Contestant{server, starting_point}, pipeline_{source, target()} {
+  Trailspan(PostgresDatabase& source, PostgresServer& server, const std::string& starting_point,
+            const std::string& maps)
+      : Contestant{server, starting_point}, pipeline_{source, target(), {.maps = maps}} {
     pipeline_.add();
   }
   void start() override { pipeline_.start(); }
@@ -82,8 +83,10 @@ class Trailspan final : public Contestant {
 };
 
 // A source, and for each round a subscription and a pipeline that all start at the same point.
+// A pipeline with `maps` races a plain one instead.
 struct Race {
-  Race(Servers& servers, const std::function<void(PostgresDatabase&)>& prepare, int rounds)
+  Race(Servers& servers, const std::function<void(PostgresDatabase&)>& prepare, int rounds,
+       const std::string& maps = "")
       : source{servers.source.create_database()} {
     prepare(*source);
     source->execute("CREATE TABLE finish (id int PRIMARY KEY)");
@@ -96,8 +99,15 @@ struct Race {
     copy->disconnect();
     source->execute("CREATE PUBLICATION native FOR TABLES IN SCHEMA public");
     for (int round = 0; round < rounds; ++round) {
-      contestants.push_back(std::make_unique<Trailspan>(*source, servers.target, copy->name()));
-      contestants.push_back(std::make_unique<Subscription>(*source, servers.target, copy->name()));
+      contestants.push_back(
+          std::make_unique<Trailspan>(*source, servers.target, copy->name(), maps));
+      if (maps.empty()) {
+        contestants.push_back(
+            std::make_unique<Subscription>(*source, servers.target, copy->name()));
+      } else {
+        contestants.push_back(
+            std::make_unique<Trailspan>(*source, servers.target, copy->name(), ""));
+      }
     }
     servers.target.drop_database(copy->name());
   }
@@ -122,7 +132,7 @@ void require_equal(Database& source, Database& target, const std::vector<std::st
 
 // Returns how many times faster Trailspan was.
 double measure_backlog(Servers& servers, const Workload& workload) {
-  Race race{servers, workload.prepare, kRounds};
+  Race race{servers, workload.prepare, kRounds, workload.maps};
   servers.source.admin().execute(
       fmt::format("ALTER DATABASE {} SET synchronous_commit = off", race.source->name()));
   race.source->disconnect();
@@ -147,10 +157,10 @@ double measure_backlog(Servers& servers, const Workload& workload) {
   const double ours = percentile(rates[0], 0.5);
   const double theirs = percentile(rates[1], 0.5);
   fmt::print(
-      "{:<8}{:>5.2f}x   Trailspan {:>4.0f} ({:.0f})   subscription {:>4.0f} ({:.0f})   "
+      "{:<8}{:>5.2f}x   Trailspan {:>4.0f} ({:.0f})   {} {:>4.0f} ({:.0f})   "
       "thousand changes/s\n",
-      workload.name, ours / theirs, ours, fmt::join(rates[0], " "), theirs,
-      fmt::join(rates[1], " "));
+      workload.name, ours / theirs, ours, fmt::join(rates[0], " "),
+      workload.maps.empty() ? "subscription" : "unmapped", theirs, fmt::join(rates[1], " "));
   return ours / theirs;
 }
 
@@ -239,8 +249,8 @@ void measure_memory(Servers& servers) {
 }
 
 void measure(const std::set<std::string>& chosen) {
-  std::set<std::string> known{"ceiling", "delay",  "load",       "load-size",
-                              "memory",  "sqlite", "sqlite-size"};
+  std::set<std::string> known{"ceiling", "delay",  "load",   "load-size",
+                              "mapping", "memory", "sqlite", "sqlite-size"};
   for (const Workload& workload : workloads()) known.insert(workload.name);
   if (!std::ranges::includes(known, chosen)) {
     throw std::runtime_error{fmt::format("choose among: {}", fmt::join(known, " "))};
@@ -259,6 +269,7 @@ void measure(const std::set<std::string>& chosen) {
     fmt::print("mean    {:>5.2f}x   (geometric)\n",
                std::pow(product, 1 / static_cast<double>(ratios.size())));
   }
+  if (wanted.contains("mapping")) measure_backlog(servers, mapped_tpcb());
   if (wanted.contains("ceiling")) measure_ceiling(servers);
   if (wanted.contains("delay")) measure_delay(servers);
   if (wanted.contains("memory")) measure_memory(servers);

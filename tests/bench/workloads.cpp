@@ -74,4 +74,20 @@ const std::vector<Workload>& workloads() {
   return kAll;
 }
 
+Workload mapped_tpcb() {
+  Workload workload = workloads().front();
+  workload.name = "mapping";
+  workload.maps = "MAP public.finish, TARGET public.finish;\n";
+  for (const auto& [table, key, amount] : {std::tuple{"accounts", "aid", "abalance"},
+                                           {"branches", "bid", "bbalance"},
+                                           {"tellers", "tid", "tbalance"},
+                                           {"history", "aid", "delta"}}) {
+    workload.maps += fmt::format(
+        "MAP public.pgbench_{0}, TARGET public.pgbench_{0}, FILTER ({1} > 0 AND {1} \\ 7 < 7), "
+        "COLMAP (USEDEFAULTS, {2} = @IF({1} > 0, @COMPUTE({2} * 2 - {2}), 0));\n",
+        table, key, amount);
+  }
+  return workload;
+}
+
 }  // namespace trailspan::test

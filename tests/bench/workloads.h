@@ -17,9 +17,12 @@ struct Workload {
   std::function<void(PostgresDatabase&)> prepare;
   // What the contestants have to catch up with.
   std::function<void(PostgresDatabase&)> write_backlog;
+  std::string maps{};  // the replicat's statements; empty for a plain copy
 };
 
 const std::vector<Workload>& workloads();
+// With a COLMAP and a FILTER on every table. They change nothing, so the copy can still be checked.
+Workload mapped_tpcb();
 
 // The table `events`, and rows for it.
 void create_events(Database& database);

@@ -68,11 +68,6 @@ void file_header(const Call& call) {
     call.inspector.show_file_header();
 }
 
-void user_tokens(const Call& call) {
-  if (call.read_switch_or_detail())
-    call.console.remark("USERTOKEN has no effect here: these trails hold no user tokens.");
-}
-
 void show_filter(const Call& call) {
   for (const std::string& line : call.settings.filter.describe()) call.console.remark(line);
 }
@@ -119,6 +114,7 @@ void environment(const Call& call) {
   show("GHDR", verbosity.record_header);
   show("DETAIL", verbosity.detail != Detail::off, verbosity.detail == Detail::data ? "DATA" : "ON");
   show("GGSTOKEN", verbosity.tokens);
+  show("USERTOKEN", verbosity.user_tokens);
   show("FILEHEADER", call.settings.shows_file_header);
   show("INTERNAL", call.settings.shows_internal);
   call.console.remark(fmt::format("RECLEN {}", verbosity.longest_value));
@@ -174,6 +170,8 @@ constexpr auto kCommands = std::to_array<Command>({
      detail},
     {"GGSTOKEN", "", "[ON | OFF | DETAIL]", "Shows the transaction's CSN, id and origin.",
      [](const Call& call) { call.settings.verbosity.tokens = call.read_switch_or_detail(); }},
+    {"USERTOKEN", "", "[ON | OFF | DETAIL]", "Shows what TOKENS has stored with a change.",
+     [](const Call& call) { call.settings.verbosity.user_tokens = call.read_switch_or_detail(); }},
     {"FILEHEADER", "", "[ON | OFF | DETAIL]", "Shows the header of each file.", file_header},
     {"RECLEN", "", "n", "Shows up to so many bytes of each value.",
      [](const Call& call) {
@@ -190,7 +188,6 @@ constexpr auto kCommands = std::to_array<Command>({
     {"HISTORY", "H", "", "Lists the commands so far.", history},
     {"HELP", "", "[command]", "Lists the commands.", help},
     {"EXIT", "QUIT", "", "Leaves logdump.", [](const Call& call) { call.session.end(); }},
-    {"USERTOKEN", "", "", "", user_tokens},
     {"SAVE", "", "", "", save},
 });
 

@@ -45,19 +45,23 @@ Contents answer_contents(const Answer& answer) {
 
 Contents contents_of(const Record& record) {
   return std::visit(
-      Overloaded{
-          [](const Change& change) { return Contents{change.table, change.before, change.after}; },
-          [](const Truncate& truncate) {
-            if (truncate.partition.empty()) return Contents{};
-            return Contents{.notes = {{"partition", truncate.partition}}};
-          },
-          [](const Gap& gap) { return Contents{.notes = {{"reason", gap.reason}}}; },
-          [](Marker marker) {
-            const auto number = static_cast<std::uint64_t>(marker);
-            return Contents{.notes = {{"marker", std::to_string(number)}}};
-          },
-          [](const Answer& answer) { return answer_contents(answer); },
-          [](const auto& /*begin_or_commit*/) { return Contents{}; }},
+      Overloaded{[](const Change& change) {
+                   return Contents{.table = change.table,
+                                   .before = change.before,
+                                   .after = change.after,
+                                   .tokens = expression::decode_tokens(change.tokens)};
+                 },
+                 [](const Truncate& truncate) {
+                   if (truncate.partition.empty()) return Contents{};
+                   return Contents{.notes = {{"partition", truncate.partition}}};
+                 },
+                 [](const Gap& gap) { return Contents{.notes = {{"reason", gap.reason}}}; },
+                 [](Marker marker) {
+                   const auto number = static_cast<std::uint64_t>(marker);
+                   return Contents{.notes = {{"marker", std::to_string(number)}}};
+                 },
+                 [](const Answer& answer) { return answer_contents(answer); },
+                 [](const auto& /*begin_or_commit*/) { return Contents{}; }},
       record);
 }
 

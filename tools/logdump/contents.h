@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/expression/user_tokens.h"
 #include "common/model/record.h"
 
 namespace trailspan::logdump {
@@ -20,6 +21,7 @@ struct Contents {
   Row after{};
   std::vector<Row> loaded{};  // by an Answer
   std::vector<Note> notes{};
+  std::vector<expression::UserToken> tokens{};
 };
 
 Contents contents_of(const Record& record);

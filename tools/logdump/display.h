@@ -15,6 +15,7 @@ enum class Detail : std::uint8_t { off, on, data };
 struct Verbosity {
   bool record_header = false;
   bool tokens = false;
+  bool user_tokens = false;
   Detail detail = Detail::off;
   std::size_t longest_value = 200;
 };

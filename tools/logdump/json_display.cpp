@@ -68,6 +68,9 @@ void add(json::object& object, const Contents& contents) {
   for (const auto& [name, value] : contents.notes) object[name] = to_json(value);
   if (!contents.before.bytes.empty()) object["before"] = to_json(contents.before, *contents.table);
   if (!contents.after.bytes.empty()) object["after"] = to_json(contents.after, *contents.table);
+  json::object tokens;
+  for (const auto& [name, text] : contents.tokens) tokens[to_json(name)] = to_json(text);
+  if (!tokens.empty()) object["tokens"] = std::move(tokens);
   if (contents.loaded.empty()) return;
   json::array& rows = object["rows"].emplace_array();
   for (const Row row : contents.loaded) rows.push_back(to_json(row, *contents.table));

@@ -54,6 +54,10 @@ class TextDisplay final : public Display {
       for (const Row row : contents.loaded) show_row("Row:", row, contents.table);
     }
     if (verbosity_.tokens && record.transaction != nullptr) show_tokens(*record.transaction);
+    if (verbosity_.user_tokens && !contents.tokens.empty()) {
+      print("User tokens:");
+      for (const auto& [name, text] : contents.tokens) print("  {} = {}", name, quote_text(text));
+    }
   }
 
   void show(const ShownFile& file) override {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "common/mapping/selector.h"
 #include "engines/api/matching.h"
 
 namespace trailspan::tool {
@@ -23,10 +24,7 @@ class Preflight {
     if (!snapshot_) return plan_;
 
     check_names();
-    for (const ListedTable& each : snapshot_->tables()) {
-      for (const mapping::Rule* rule : intent_.mapped.matching(each.table.name))
-        attempt([&] { check_table(each.table, *rule); });
-    }
+    for (const ListedTable& each : snapshot_->tables()) attempt([&] { check_maps(each.table); });
     plan_.tables = sources_.size();
     if (reaches_target_ && !plan_.request.missing.empty())
       attempt([&] { plan_.schema = source_.engine->plan_schema_copy(plan_.request); });
@@ -85,7 +83,14 @@ class Preflight {
     }
   }
 
-  void check_table(const Table& table, const mapping::Rule& rule) {
+  void check_maps(const Table& source) {
+    const mapping::Selection selection{intent_.captured, source};
+    for (const mapping::Rule* rule : intent_.mapped.matching(selection.table.name))
+      attempt([&] { check_table(selection, *rule); });
+  }
+
+  void check_table(const mapping::Selection& selection, const mapping::Rule& rule) {
+    const Table& table = selection.table;
     if (!reaches_target_) return;
     const auto found =
         connection_ ? find_table(*connection_, rule.target_for(table.name)) : std::nullopt;
@@ -101,11 +106,19 @@ class Preflight {
     }
     if (const auto obstacle = connection_ ? connection_->find_obstacle(name) : std::nullopt)
       throw Error{*obstacle};
-    found ? check_existing(table, name) : plan_creation(table, name);
+    if (!found && selection.rule.redefines()) {
+      throw Error{{.failed = fmt::format("the target has no table {}", name.text()),
+                   .cause = "its TABLE changes the source's definition, so that cannot be copied",
+                   .remedy = "Create it yourself."}};
+    }
+    found ? check_existing(table, rule, name) : plan_creation(table, name);
   }
 
-  void check_existing(const Table& table, const TableName& name) {
-    attempt([&] { match_columns(table, name, connection_->describe(name)); });
+  void check_existing(const Table& table, const mapping::Rule& rule, const TableName& name) {
+    attempt([&] {
+      const TargetTable target = connection_->describe(name);
+      match_columns(mapping::Mapper{rule, table, writable_columns(target)}.output(), name, target);
+    });
     if (!intent_.is_new || intent_.may_overwrite || !connection_->holds_rows(name)) return;
     throw Error{
         {.failed = fmt::format("the target's table {} already holds rows", name.text()),
