@@ -7,6 +7,7 @@
 #include "engines/registry.h"
 #include "extract/initial_load.h"
 #include "extract/snapshot_server.h"
+#include "extract/statement_check.h"
 
 namespace trailspan {
 
@@ -24,6 +25,7 @@ void run_extract(const process::Worker& worker) {
        .capture = CaptureName::of(worker.group.name.text(), worker.catalog.home_id()),
        .tables = worker.settings.tables,
        .start = output.durable().source()});
+  check_statements(database, worker.settings.tables);
   mapping::Selector selector{worker.settings.tables, output};
   SnapshotServer snapshots{*source, selector, output.durable().source()};
   worker.running();
@@ -33,7 +35,7 @@ void run_extract(const process::Worker& worker) {
     const bool has_answered = snapshots.tend();
     if (output.has_unsynced_commit()) source->acknowledge(output.sync());
     const std::vector<UpstreamRequest> requests = outlet->take_requests();
-    for (const UpstreamRequest& request : requests) snapshots.serve(request);
+    for (const UpstreamRequest& request : requests) snapshots.serve(selector.for_source(request));
     if (flow == Source::Flow::more || has_answered || !requests.empty()) continue;
     worker.idle({source->descriptor(), outlet->descriptor(), snapshots.descriptor()});
   }

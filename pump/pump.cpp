@@ -48,7 +48,8 @@ void run_pump(const process::Worker& worker) {
   while (!stop_requested()) {
     const bool more = copy_slice(reader, selector);
     if (output.has_unsynced_commit()) output.sync();
-    pass_requests_on();
+    for (const UpstreamRequest& each : outlet->take_requests())
+      protocol::send_upstream(input, selector.for_source(each));
     if (!more) worker.idle({reader.descriptor(), outlet->descriptor()});
   }
 }

@@ -131,7 +131,7 @@ void Copier::catch_up(const trail::Position& since) {
   session_.worker.running("Loading: applying the changes since the snapshot.");
   session_.reader.read_again(since, [&](const Record& record) {
     if (const auto* begin = std::get_if<Begin>(&record))
-      session_.applier.begin(begin->csn, session_.reader.position());
+      session_.applier.begin(*begin, session_.reader.position());
     const TableName* const name = table_of(record);
     if (name == nullptr || states_[*name].phase != LoadPhase::copied) return;
     if (const auto* change = std::get_if<Change>(&record)) {

@@ -73,7 +73,7 @@ void Delivery::take(const Begin& begin) {
   }
   pending_.in_transaction = true;
   pending_.progress.note(begin);
-  applier_.begin(begin.csn, reader_.position());
+  applier_.begin(begin, reader_.position());
 }
 
 void Delivery::take(const Truncate& truncate) {
