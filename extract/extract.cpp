@@ -11,6 +11,7 @@
 #include "extract/journal.h"
 #include "extract/pulse.h"
 #include "extract/snapshot_server.h"
+#include "extract/statement_check.h"
 
 namespace trailspan {
 namespace {
@@ -36,16 +37,17 @@ void run_extract(const process::Worker& worker) {
       .address = home::locate_database(worker.settings.login),
       .capture = CaptureName::of(worker.group.name.text(), worker.catalog.home_id()),
       .tables = worker.settings.tables};
-  process::Outputs outputs{worker};
-  open_in_step(worker, outputs);
+  std::optional<trail::Reader> replayed;
+ process::Outputs outputs{worker}; open_in_step(worker, outputs, replayed);
   options.start = outputs.durable().source();
   const auto source = engine_for(options.address).open_source(options);
   log_old_values(options);
+  for (const params::Output& output : worker.settings.outputs) check_statements(options.address, output.tables);
 
   std::optional<Journal> journal;
   if (worker.settings.outputs.size() > 1) journal.emplace(worker, outputs);
   process::Window window{worker};
-  process::WindowedSink windowed{window, journal ? static_cast<RecordSink&>(*journal) : outputs,
+  process::WindowedSink windowed{window, outputs,
                                  options.start};
   SnapshotServer snapshots{*source, windowed, options.start};
   Pulse pulse{worker, *source, snapshots};

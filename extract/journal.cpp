@@ -18,15 +18,14 @@ Error out_of_step() {
 }
 
 void replay(const trail::Name& journal, trail::ProducerId producer,
-            const std::vector<SourcePosition>& tails, process::Outputs& outputs) {
-  const std::optional<trail::Tail> end = trail::LocalStore{disk(), journal}.recover();
+            const std::vector<SourcePosition>& tails, process::Outputs& outputs, std::optional<trail::Reader>& reader) { const std::optional<trail::Tail> end = trail::LocalStore{disk(), journal}.recover();
   if (!end) throw out_of_step();
-  trail::Reader reader{disk(), journal, {end->head.end.trail, {journal.list(disk()).front(), 0}}};
+  reader.emplace(disk(), journal, trail::Position{end->head.end.trail, {journal.list(disk()).front(), 0}});
   bool is_open = false;
-  while (const std::optional<Record> record = reader.next()) {
+  while (const std::optional<Record> record = reader->next()) {
     const auto* commit = std::get_if<Commit>(&*record);
     // A trail may lack answers that share its position, so none is sent: their snapshot is gone.
-    if (is_open && !std::holds_alternative<Answer>(*record)) outputs.write(*record);
+    if (is_open && !std::holds_alternative<Answer>(*record)) outputs.deliver(*record);
     if (is_open || commit == nullptr || std::ranges::count(tails, commit->position) == 0) continue;
     outputs.open(producer, commit->position);
     is_open = true;
@@ -37,7 +36,7 @@ void replay(const trail::Name& journal, trail::ProducerId producer,
 
 }  // namespace
 
-void open_in_step(const process::Worker& worker, process::Outputs& outputs) {
+void open_in_step(const process::Worker& worker, process::Outputs& outputs, std::optional<trail::Reader>& replayed) {
   const trail::ProducerId producer{worker.group.id};
   const trail::Name journal = home::journal(worker.group.name.text());
   const std::vector<SourcePosition> tails = outputs.tails();
@@ -45,7 +44,7 @@ void open_in_step(const process::Worker& worker, process::Outputs& outputs) {
       worker.stored_group().is_moved) {
     outputs.open(producer, tails.empty() ? worker.group.start : tails.front());
   } else {
-    replay(journal, producer, tails, outputs);
+    replay(journal, producer, tails, outputs, replayed);
   }
   outputs.follow_move(worker.group.start);
   trail::remove_trail(disk(), journal);
@@ -61,7 +60,9 @@ Journal::Journal(const process::Worker& worker, process::Outputs& outputs)
            .start = outputs.durable().source(),
            .encrypts = std::ranges::any_of(worker.settings.outputs, [](const params::Output& each) {
              return each.encrypts.value_or(false);
-           })}} {}
+           })}} {
+  outputs.divert(writer_);
+}
 
 void Journal::pass_on() {
   for (; oldest_ < reader_.position().location.file; ++oldest_) disk().remove(name_.file(oldest_));
@@ -69,7 +70,7 @@ void Journal::pass_on() {
   writer_.sync();
   while (const std::optional<Record> record = reader_.next()) {
     throw_if_stop_requested();
-    outputs_.write(*record);
+    outputs_.deliver(*record);
   }
 }
 

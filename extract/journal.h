@@ -1,7 +1,7 @@
 // Keeps the several trails of one extract in step.
 //
 // They cannot be synced as one, and a source cannot always say again just what it said before a
-// crash. So its records go to a private trail first, and from there to the others.
+// crash. So what each is to get goes to a private trail first, and from there to them.
 //
 // Invariant: no output is ahead of the journal, and the journal holds all that any of them lacks.
 // After a crash: open_in_step() brings the outputs level, and the journal is then not needed.
@@ -13,15 +13,16 @@
 
 namespace trailspan {
 
-// Opens an extract's outputs, however many it has.
-void open_in_step(const process::Worker& worker, process::Outputs& outputs);
+// Opens an extract's outputs, however many it has. They know a table by its address, so `replayed`
+// must outlive them.
+void open_in_step(const process::Worker& worker, process::Outputs& outputs, std::optional<trail::Reader>& replayed);
 
-class Journal final : public RecordSink {
+class Journal {
  public:
-  // The outputs are open and level.
+  // The outputs are open and level. It must outlive every write to them.
   Journal(const process::Worker& worker, process::Outputs& outputs);
 
-  void write(const Record& record) override { writer_.write(record); }
+  
   // Writes every whole transaction to the outputs. They must be synced before the next call.
   void pass_on();
 

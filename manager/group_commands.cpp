@@ -10,6 +10,7 @@
 #include "manager/handlers.h"
 #include "manager/positioning.h"
 #include "common/params/parser.h"
+#include "manager/replicat_target.h"
 
 namespace trailspan::manager {
 namespace {
@@ -31,12 +32,11 @@ params::Option without_effect(Command& command, std::string_view name, std::stri
           }};
 }
 
-void forget_checkpoint(const Group& replicat, const trail::Position& read) {
-  const auto settings = home::load_parameters(replicat.name.text(), params::Role::replicat);
-  const DatabaseAddress database = home::locate_database(settings.login);
-  const auto target = engine_for(database).open_target(database);
-  const std::string owner = instantiation_owner(replicat, read.trail);
-  for (const Instantiation& each : target->instantiations(owner)) {
+void forget_checkpoint(const Command& command, const Group& replicat, const trail::Position& read) {
+  const auto [owner, target] = ReplicatTarget{replicat};
+  if (const std::uint64_t count = target->remove_discards(owner, {}))
+ command.print(fmt::format("WARNING: {} can no longer be reapplied. The discard file stays.", counted(count, "discarded change")));
+for (const Instantiation& each : target->instantiations(owner)) {
     if (!each.rebuild.empty()) target->run(each.rebuild);  // its load will never end
     target->save(owner, {each.source});
   }
@@ -52,7 +52,7 @@ void clean_database(const Command& command, const Group& group) {
       Capture{command, group.name}.unregister();
     } else if (const auto read = group.read_position();
                read && group.kind != GroupKind::pump && group.status.started != Timestamp{}) {
-      forget_checkpoint(group, *read);
+      forget_checkpoint(command, group, *read);
     }
   } catch (const Error& error) {
     command.print(fmt::format("WARNING: {}", error.what()));

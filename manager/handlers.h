@@ -33,6 +33,8 @@ void info_trails(Command& command);
 void add_checkpoint_table(Command& command);
 void info_checkpoint_table(Command& command);
 void delete_checkpoint_table(Command& command);
+void info_discards(Command& command);
+void delete_discards(Command& command);
 
 // heartbeat_commands.cpp
 void set_heartbeat(Command& command);
@@ -69,6 +71,7 @@ void wait_for_replicat(Command& command);
 // load_commands.cpp
 void load_replicat(Command& command);
 void verify_replicat(Command& command);
+void reapply_discards(Command& command);
 void set_instantiation(Command& command);
 void clear_instantiation(Command& command);
 

@@ -2,6 +2,8 @@
 // began.
 #include <fmt/core.h>
 
+#include <array>
+
 #include "common/model/csn.h"
 #include "common/params/clauses.h"
 #include "common/protocol/outlet.h"
@@ -32,7 +34,7 @@ Job assign(const Command& command, const GroupView& replicat, Job job) {
     if (last->covers(job) && !needs_operator) return *last;
     if (replicat.process_id) {
       throw Error{{.failed = fmt::format("{} is still {} {}", replicat.group.title(),
-                                         last->kind == Job::Kind::load ? "loading" : "verifying",
+                                         std::array{"loading", "verifying", "reapplying"}.at(static_cast<std::size_t>(last->kind) - 1),
                                          last->tables.spelling()),
                    .remedy = "Wait until that is done; INFO shows how far it is."}};
     }
@@ -137,6 +139,16 @@ void verify_replicat(Command& command) {
     command.catalog.finish_job(job.id, {.failures = {"the comparison was called off"}});
     throw;
   }
+}
+
+void reapply_discards(Command& command) {
+  const GroupView replicat = read_replicat(command);
+  Job job{.kind = Job::Kind::reapply};
+  std::optional<Instant> deadline;
+  command.in.options({table_option(command.in, job), timeout_option(command.in, deadline)});
+  command.in.expect_end();
+  if (!replicat.process_id) throw not_running(replicat);
+  await_outcome(command, replicat.group, assign(command, replicat, job).id, deadline);
 }
 
 void set_instantiation(Command& command) {

@@ -1,4 +1,4 @@
-// Commands for the checkpoints on a target.
+// Commands for what replicats keep on a target: checkpoints and discarded changes.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,6 +8,7 @@
 #include "engines/registry.h"
 #include "manager/handlers.h"
 #include "manager/listing.h"
+#include "manager/replicat_target.h"
 
 namespace trailspan::manager {
 namespace {
@@ -15,6 +16,13 @@ namespace {
 // Whatever it is called, there is one.
 void skip_table_name(params::Cursor& in) {
   if (!in.at_end() && !is(in.peek(), "!")) in.text("a table");
+}
+
+constexpr std::uint64_t kMostDiscardsListed = 100;
+
+Group read_replicat(Command& command) {
+  command.in.accept("REPLICAT");
+  return command.fresh_views({.extracts = false, .name = params::read_group_name(command.in).text()}).front().group;
 }
 
 std::unique_ptr<Target> logged_in_target(const Command& command) {
@@ -68,6 +76,27 @@ void delete_checkpoint_table(Command& command) {
   for (const StoredCheckpoint& each : checkpoints)
     target->forget_checkpoint(each.group, each.trail);
   command.print(fmt::format("Deleted {}.", counted(checkpoints.size(), "checkpoint")));
+}
+
+void info_discards(Command& command) {
+  const auto [owner, target] = ReplicatTarget{read_replicat(command)};
+  command.in.expect_end();
+  Listing listing{command, "discards"};
+  std::uint64_t count = 0;
+  for_each_discard(*target, owner, [&](const StoredDiscard& each) {
+    if (++count > kMostDiscardsListed) return;
+    listing.add({fmt::format("{}, CSN {}: {}", each.source, each.csn, each.error)}, {{"table", each.source}, {"csn", each.csn}, {"error", each.error}});
+  });
+  listing.add_text(fmt::format("{} can be reapplied.", counted(count, "discarded change")));
+  listing.finish({}, {{"count", count}});
+}
+
+void delete_discards(Command& command) {
+  const auto [owner, target] = ReplicatTarget{read_replicat(command)};
+  command.in.expect_end();
+  const std::uint64_t count = target->remove_discards(owner, {});
+  target->commit_set_up();
+  command.print(fmt::format("Deleted {}. The discard file stays.", counted(count, "discarded change")));
 }
 
 }  // namespace trailspan::manager

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace trailspan::replicat {
 namespace {
 
@@ -10,23 +12,91 @@ constexpr std::uint64_t kMostEmptyRows = 10'000'000;
 
 }  // namespace
 
-void Applier::take(const Change& change) {
-  for (const Destination* destination : router_.destinations(*change.table))
-    take(*destination, change);
+Applier::Applier(Target& target, Router& router, process::Statistics& statistics, Method method, Discards* discards)
+    : target_{target}, router_{router}, statistics_{statistics}, discards_{discards},
+      writer_{target, method, [this](const PendingChange& change, const Rejection& rejection) { return attempts_.rescue(change, rejection); }} {}
+
+void Applier::begin(const Begin& begin, const trail::Position& start) {
+  batch_.begin(begin.csn, start);
+  attempts_.begin();
+  occasion_.note(begin);
+  start_ = start;
 }
 
-void Applier::take(const Destination& destination, const Change& change) {
-  batch_.add(destination, change);
+void Applier::take(const Change& change) {
+  for (const Destination* destination : router_.destinations(*change.table))
+    take(*destination, change, occasion_, attempts_.add(*destination, change, occasion_));
+  flush_if_full();
+}
+
+void Applier::take_strictly(const Destination& destination, const Change& change) {
+  take(destination, change, occasion_, kNoAttempt);
+  flush_if_full();
+}
+
+void Applier::take(const Destination& destination, const Change& change, const expression::Occasion& occasion, std::size_t attempt) {
+  try {
+    for (const Change& mapped : destination.map(change, occasion)) add(destination, mapped, attempt);
+  } catch (const expression::EvaluationError& error) {
+    attempts_.fail(attempt, error, {occasion.csn, start_});
+  }
+}
+
+void Applier::take_exception(const Destination& failed, const Change& change, expression::Occasion occasion, const expression::LastError& error) {
+  occasion.error = error;
+  take(*failed.exception, change, occasion, kNoAttempt);
+}
+
+void Applier::set_aside(const Record& record, const std::string& why, const std::optional<expression::LastError>& error) {
+  const auto* change = std::get_if<Change>(&record);
+  if (!error || change == nullptr) {
+    statistics_.count_discard(discard_line(*table_of(record)));
+    discards_->keep(record, std::nullopt, occasion_, why);
+    return;
+  }
+  for (const Destination* destination : router_.destinations(*change->table)) {
+    statistics_.count_discard(destination->line);
+    if (destination->exception != nullptr) {
+      take_exception(*destination, *change, occasion_, *error);
+    } else {
+      discards_->keep(record, destination->route.target, occasion_, why);
+    }
+  }
+  flush_if_full();
+}
+
+// Its target may well be missing.
+process::Statistics::Line Applier::discard_line(const TableName& source) {
+  if (const auto known = discard_lines_.find(source); known != discard_lines_.end()) return known->second;
+  const auto [present, missing] = router_.survey(source);
+  const std::vector<TableName>& names = present.empty() ? missing : present;
+  return discard_lines_[source] = router_.line(source, names.empty() ? source : names.front());
+}
+
+void Applier::take_mapped(const Destination& destination, const Change& change) {
+  add(destination, change, kNoAttempt);
+  flush_if_full();
+}
+
+void Applier::add(const Destination& destination, const Change& change, std::size_t attempt) {
+  batch_.add(destination, change, attempt);
   statistics_.count(destination.line, change.operation);
   ++operations_;
-  if (batch_.bytes() >= kLargestBatch) flush();
+}
+
+void Applier::flush_if_full() {
+  if (batch_.bytes() + attempts_.bytes() >= kLargestBatch) flush();
+}
+
+void Applier::forget_discards(const TableName& source) {
+  if (discards_ != nullptr) discards_->forget(source);
 }
 
 std::optional<Gap> Applier::take(const Truncate& truncate) {
-  if (!batch_.changes().empty()) flush();
-  std::optional<Gap> gap;
+  if (!batch_.changes().empty() || attempts_.bytes() > 0) flush();
+std::optional<Gap> gap;
   for (const auto& [rule, table] : router_.targets(truncate.table)) {
-    if (!rule->truncates) continue;
+    if (!rule->takes_truncates()) continue;
     if (!truncate.partition.empty() && !target_.has_partition(table, truncate.partition)) {
       gap = {truncate.table,
              fmt::format("its partition for {} was truncated, and {} has no such partition",
@@ -34,6 +104,7 @@ std::optional<Gap> Applier::take(const Truncate& truncate) {
       continue;
     }
     truncates_.push_back({table, truncate.partition});
+    forget_discards(truncate.table);
     statistics_.count_truncate(router_.line(truncate.table, table));
     ++operations_;
   }
@@ -42,34 +113,44 @@ std::optional<Gap> Applier::take(const Truncate& truncate) {
 
 void Applier::load(const Table& table, RowRun rows) {
   const std::size_t columns = table.columns.size();
-  ByteReader in{rows.bytes, "a row"};
   // Each cell takes a byte or more, and a table may have no column at all.
   if (rows.count > (columns > 0 ? rows.bytes.size() / columns : kMostEmptyRows))
-    in.malformed("its run ends too early");
+    ByteReader{rows.bytes, "a row"}.malformed("its run ends too early");
+  for (const Destination* destination : router_.destinations(table))
+    load(*destination, destination->mapper ? destination->mapper->map(rows) : rows);
+}
+
+void Applier::load(const Destination& destination, RowRun rows) {
+  if (rows.count == 0) return;
+  const std::size_t columns = destination.route.source->columns.size();
+  ByteReader in{rows.bytes, "a row"};
   cells_.resize(rows.count * columns + 1);
-  RowSet set;
+  RowSet set{&destination.route, {.written = destination.route.copied_columns()}};
   set.rows.reserve(rows.count);
   for (std::size_t first = 0; set.rows.size() < rows.count; first += columns) {
     take_row(in, std::span{cells_}.subspan(first, columns));
     set.rows.push_back({.after = &cells_[first]});
   }
-  for (const Destination* destination : router_.destinations(table)) {
-    set.route = &destination->route;
-    set.shape.written = set.route->copied_columns();
-    if (target_.apply({&set, 1})) insert_row_by_row(*destination, set.rows, target_);
-    operations_ += rows.count;
-  }
+  // COLMAP may leave a column to the target's default in some rows only.
+  const bool are_alike = std::ranges::all_of(set.rows, [&](const RowChange& row) {
+    return std::ranges::all_of(set.shape.written, [&](auto i) { return row.after[i].sent(); });
+  });
+  if (!are_alike || target_.apply({&set, 1})) insert_row_by_row(destination, set.rows, target_);
+  operations_ += rows.count;
 }
 
 void Applier::flush() {
   if (!truncates_.empty()) target_.truncate(std::exchange(truncates_, {}));
-  apply(batch_, method_, target_, statistics_);
+  writer_.apply(batch_);
+  attempts_.settle([&](const Attempts::Attempt& each) { take_exception(*each.destination, each.change(), *each.occasion, *each.error); });
+  writer_.apply(batch_);
 }
 
 void Applier::clear() {
   truncates_.clear();
   batch_.clear();
-  operations_ = 0;
+ attempts_.clear();
+ operations_ = 0;
 }
 
 }  // namespace trailspan::replicat

@@ -4,23 +4,35 @@
 #include <vector>
 
 #include "common/params/settings.h"
-#include "replicat/apply.h"
+#include "replicat/attempts.h"
 
 namespace trailspan::replicat {
 
 class Applier {
  public:
-  Applier(Target& target, Router& router, process::Statistics& statistics, Method method)
-      : target_{target}, router_{router}, statistics_{statistics}, method_{method} {}
+  // Without `discards`, every change that fails throws Rejected.
+  Applier(Target& target, Router& router, process::Statistics& statistics, Method method, Discards* discards = nullptr);
+  Applier(const Applier&) = delete;
+  Applier& operator=(const Applier&) = delete;
 
   // Names the transaction that the following records belong to. `start` lies just before it.
-  void begin(std::string_view csn, const trail::Position& start) { batch_.begin(csn, start); }
+  void begin(const Begin& begin, const trail::Position& start);
+  // A change of the source's. One that fails, now or when it is sent, goes as REPERROR says.
   void take(const Change& change);
-  void take(const Destination& destination, const Change& change);
+  // One that throws Rejected if it fails, whatever REPERROR says.
+  void take_strictly(const Destination& destination, const Change& change);
+  // For each record of a transaction that is not applied. With an error, changes go to the tables
+  // for exceptions, where there are any.
+  void set_aside(const Record& record, const std::string& why, const std::optional<expression::LastError>& error);
+  // For a change that is in the terms of the destination's route already.
+  void take_mapped(const Destination& destination, const Change& change);
   // Returns a gap if a target lacks the partition that is meant.
   std::optional<Gap> take(const Truncate& truncate);
   // Inserts at once, and ahead of whatever is waiting.
   void load(const Table& table, RowRun rows);
+
+  // Its rows are being replaced, so its discarded changes are out of date.
+  void forget_discards(const TableName& source);
 
   // Sends all that is waiting.
   void flush();
@@ -30,13 +42,25 @@ class Applier {
   [[nodiscard]] std::uint64_t operations() const { return operations_; }
 
  private:
-  Target& target_;
+  void load(const Destination& destination, RowRun rows);
+  void take(const Destination& destination, const Change& change, const expression::Occasion& occasion, std::size_t attempt);
+  void take_exception(const Destination& failed, const Change& change, expression::Occasion occasion, const expression::LastError& error);
+  void add(const Destination& destination, const Change& change, std::size_t attempt);
+  void flush_if_full();
+  process::Statistics::Line discard_line(const TableName& source);
+
+Target& target_;
   Router& router_;
   process::Statistics& statistics_;
-  Method method_;
+  Discards* discards_;
+  Attempts attempts_{target_, statistics_, discards_};
+  BatchWriter writer_;
+  std::map<TableName, process::Statistics::Line> discard_lines_;
 
   std::vector<Truncate> truncates_;  // come after all that was flushed, and before the batch
   Batch batch_;
+  expression::Occasion occasion_;
+  trail::Position start_;  // of the transaction
   std::uint64_t operations_ = 0;
   std::vector<Cell> cells_;
 };

@@ -7,7 +7,6 @@
 
 #include "common/base/text.h"
 #include "common/model/value_text.h"
-#include "replicat/collisions.h"
 #include "replicat/planner.h"
 
 namespace trailspan::replicat {
@@ -16,6 +15,9 @@ namespace {
 constexpr std::size_t kMostKeyColumnsShown = 8;
 // A plan of single rows is large beside the changes themselves, so it is made a piece at a time.
 constexpr std::size_t kRowsPerPlainPlan = 5000;
+constexpr std::size_t kRowsPerPiece = 512;
+constexpr std::size_t kPiecesPerPiece = 8;
+constexpr int kCalmBatches = 8;
 
 std::string describe_cells(const PendingChange& change, const ColumnList& columns) {
   const Route& route = change.destination->route;
@@ -31,6 +33,36 @@ std::string describe_cells(const PendingChange& change, const ColumnList& column
   }
   return join(parts, ", ");
 }
+
+std::vector<const PendingChange*> pointers_to(std::span<const PendingChange> changes) {
+  std::vector<const PendingChange*> pointers;
+  pointers.reserve(changes.size());
+  for (const PendingChange& change : changes) pointers.push_back(&change);
+  return pointers;
+}
+
+void apply_row_by_row(Changes changes, Target& target, const Rescue& rescue) {
+ // A rejection takes its whole piece back, so pieces stay small while there are collisions.
+  for (std::size_t size = kRowsPerPlainPlan; !changes.empty();) {
+    const Changes piece = changes.first(std::min(changes.size(), size));
+    std::vector<RowSet> sets;
+    plan_row_by_row(piece, sets);
+    const auto rejection = target.apply(sets);
+    if (!rejection) {
+      size = std::min(2 * size, kRowsPerPlainPlan);
+      changes = changes.subspan(piece.size());
+      continue;
+    }
+    const PendingChange& change = *piece[rejection->set];
+    if (!rescue) throw explain(change, *rejection);
+    size = std::max<std::size_t>(rejection->set, 1);
+    if (rejection->set > 0) continue;
+    if (!rescue(change, *rejection)) throw explain(change, *rejection);
+    changes = changes.subspan(1);
+  }
+}
+
+}  // namespace
 
 Rejected explain(const PendingChange& change, const Rejection& rejection) {
   const char* verb = change.operation == Operation::insert ? "insert" : "update";
@@ -55,73 +87,58 @@ Rejected explain(const PendingChange& change, const Rejection& rejection) {
                             ? "the target has no such row"
                             : fmt::format("{} rows of the target have that key", rejection.matched);
   }
-  return {std::move(explanation), start};
+  return {std::move(explanation), *change.origin};
 }
 
-std::vector<const PendingChange*> pointers_to(std::span<const PendingChange> changes) {
-  std::vector<const PendingChange*> pointers;
-  pointers.reserve(changes.size());
-  for (const PendingChange& change : changes) pointers.push_back(&change);
-  return pointers;
-}
-
-// `collided` hears of each change that HANDLECOLLISIONS has dealt with.
-using Collided = std::function<void(const PendingChange&)>;
-
-void apply_row_by_row(Changes changes, Target& target, const Collided& collided) {
-  // A rejection takes its whole piece back, so pieces stay small while there are collisions.
-  for (std::size_t size = kRowsPerPlainPlan; !changes.empty();) {
-    const Changes piece = changes.first(std::min(changes.size(), size));
-    std::vector<RowSet> sets;
-    plan_row_by_row(piece, sets);
-    const auto rejection = target.apply(sets);
-    if (!rejection) {
-      size = std::min(2 * size, kRowsPerPlainPlan);
-      changes = changes.subspan(piece.size());
-      continue;
-    }
-    const PendingChange& change = *piece[rejection->set];
-    if (!collided || !change.destination->handles_collisions) throw explain(change, *rejection);
-    size = std::max<std::size_t>(rejection->set, 1);
-    if (rejection->set > 0) continue;
-    if (!resolve_collision(change, *rejection, target)) throw explain(change, *rejection);
-    collided(change);
-    changes = changes.subspan(1);
-  }
-}
-
-void apply_net_change(Batch& batch, Target& target, const Collided& collided) {
-  // The target checks no foreign key and runs no code of its own, so tables are independent.
-  std::map<std::size_t, std::vector<const PendingChange*>> lanes;
-  for (const PendingChange& change : batch.changes())
-    lanes[change.destination->lane].push_back(&change);
-
-  std::vector<RowSet> sets;
-  for (const auto& [lane, changes] : lanes) plan_net_change(changes, batch, sets);
-  if (!target.apply(sets)) return;
-
-  // Only the tables that reject their sets go row by row.
-  for (const auto& [lane, changes] : lanes) {
-    sets.clear();
-    plan_net_change(changes, batch, sets);
-    if (lanes.size() == 1 || target.apply(sets)) apply_row_by_row(changes, target, collided);
-  }
-}
-
-}  // namespace
-
-void apply(Batch& batch, Method method, Target& target, process::Statistics& statistics) {
+void BatchWriter::apply(Batch& batch) {
   if (batch.changes().empty()) return;
-  const Collided count = [&](const PendingChange& change) {
-    statistics.count_collision(change.destination->line);
-  };
   const auto reacts = [](const PendingChange& change) { return change.destination->reacts; };
-  if (method == Method::net_change && std::ranges::none_of(batch.changes(), reacts)) {
-    apply_net_change(batch, target, count);
+  if (method_ == Method::net_change && std::ranges::none_of(batch.changes(), reacts)) {
+    apply_net_change(batch);
   } else {
-    apply_row_by_row(pointers_to(batch.changes()), target, count);
+    apply_row_by_row(pointers_to(batch.changes()), target_, rescue_);
   }
   batch.clear();
+}
+
+// A rejection wastes all that was sent with it, so a table that has had one goes in pieces for a
+// while.
+void BatchWriter::apply_net_change(Batch& batch) {
+  // The target checks no foreign key and runs no code of its own, so tables are independent.
+  std::map<std::size_t, std::vector<const PendingChange*>> lanes;
+  for (const PendingChange& change : batch.changes()) lanes[change.destination->lane].push_back(&change);
+  std::vector<RowSet> sets;
+  for (const auto& [lane, changes] : lanes) {
+    if (!troubled_.contains(lane)) plan_net_change(changes, batch, sets);
+  }
+  const bool are_applied = sets.empty() || !target_.apply(sets);
+  for (const auto& [lane, changes] : lanes) {
+    const auto troubled = troubled_.find(lane);
+    if (are_applied && troubled == troubled_.end()) continue;
+    if (!apply_in_pieces(changes, kRowsPerPiece, batch)) {
+      troubled_[lane] = kCalmBatches;
+    } else if (troubled != troubled_.end() && --troubled->second == 0) {
+      troubled_.erase(troubled);
+    }
+  }
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the pieces get smaller.
+bool BatchWriter::apply_in_pieces(Changes changes, std::size_t size, Batch& memory) {
+  bool is_calm = true;
+  for (std::vector<RowSet> sets; !changes.empty(); sets.clear()) {
+    const Changes piece = changes.first(std::min(changes.size(), size));
+    changes = changes.subspan(piece.size());
+    plan_net_change(piece, memory, sets);
+    if (sets.empty() || !target_.apply(sets)) continue;
+    is_calm = false;
+    if (piece.size() > kPiecesPerPiece) {
+      apply_in_pieces(piece, std::max(piece.size() / kPiecesPerPiece, kPiecesPerPiece), memory);
+    } else {
+      apply_row_by_row(piece, target_, rescue_);
+    }
+  }
+  return is_calm;
 }
 
 void insert_row_by_row(const Destination& destination, std::span<const RowChange> rows,

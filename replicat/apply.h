@@ -1,6 +1,8 @@
 // Gets a batch into the target's open transaction, by the fastest way that works.
 #pragma once
 
+#include <map>
+
 #include "common/base/error.h"
 #include "replicat/batch.h"
 
@@ -9,19 +11,41 @@ namespace trailspan::replicat {
 // The target will not take a change, even on its own and in source order.
 class Rejected : public Error {
  public:
-  Rejected(Explanation explanation, const trail::Position& transaction)
-      : Error{std::move(explanation)}, transaction_{transaction} {}
-  // Just before the source transaction that holds it.
-  [[nodiscard]] const trail::Position& transaction() const { return transaction_; }
+  Rejected(Explanation explanation, const Origin& origin) : Error{std::move(explanation)}, transaction{origin.start}, csn{origin.csn} {}
 
- private:
-  trail::Position transaction_;
+  trail::Position transaction;  // just before the source transaction that holds it
+  std::string csn;
+  // What REPERROR wants done with that.
+  mapping::Reaction reaction{};
+  expression::LastError error{};
 };
+
+Rejected explain(const PendingChange& change, const Rejection& rejection);
 
 enum class Method : std::uint8_t { net_change, row_by_row };
 
-// Empties the batch.
-void apply(Batch& batch, Method method, Target& target, process::Statistics& statistics);
+// Hears of each such change. False if it has not dealt with it, which throws Rejected.
+using Rescue = std::function<bool(const PendingChange&, const Rejection&)>;
+
+class BatchWriter {
+ public:
+  BatchWriter(Target& target, Method method, Rescue rescue = {}) : target_{target}, method_{method}, rescue_{std::move(rescue)} {}
+
+  // Empties the batch.
+  void apply(Batch& batch);
+
+ private:
+  using Changes = std::span<const PendingChange* const>;
+
+  void apply_net_change(Batch& batch);
+  // False if the target has rejected any set.
+  bool apply_in_pieces(Changes changes, std::size_t size, Batch& memory);
+
+  Target& target_;
+  Method method_;
+  Rescue rescue_;
+  std::map<std::size_t, int> troubled_;  // by lane: for how many more batches it goes in pieces
+};
 
 // For loaded rows that the target has rejected as a set: finds the one at fault, and names it.
 void insert_row_by_row(const Destination& destination, std::span<const RowChange> rows,

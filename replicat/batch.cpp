@@ -15,7 +15,7 @@ void Batch::begin(std::string_view csn, const trail::Position& start) {
   origin_ = nullptr;
 }
 
-void Batch::add(const Destination& destination, const Change& change) {
+void Batch::add(const Destination& destination, const Change& change, std::size_t attempt) {
   if (origin_ == nullptr) {
     origin_ = std::pmr::polymorphic_allocator<>{&memory_}.new_object<Origin>(keep(csn_), start_);
   }
@@ -29,7 +29,7 @@ void Batch::add(const Destination& destination, const Change& change) {
                       .operation = change.operation,
                       .row = {change.operation == Operation::insert ? nullptr : before.data(),
                               change.operation == Operation::remove ? nullptr : first.data()},
-                      .origin = origin_});
+                      .origin = origin_, .attempt = attempt});
   bytes_ += sizeof(PendingChange);
   if (change.operation == Operation::insert) return;
 

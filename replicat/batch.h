@@ -16,19 +16,22 @@ struct Origin {
   trail::Position start{};  // just before its transaction
 };
 
+inline constexpr std::size_t kNoAttempt = SIZE_MAX;
+
 // Each key cell is known in the images that the change has. Without a key, every cell is.
 struct PendingChange {
   const Destination* destination = nullptr;
   Operation operation = Operation::insert;
   RowChange row{};
   const Origin* origin = nullptr;
+  std::size_t attempt = kNoAttempt;  // see Attempts
 };
 
 class Batch {
  public:
   // Names the transaction that the following changes belong to.
   void begin(std::string_view csn, const trail::Position& start);
-  void add(const Destination& destination, const Change& change);
+  void add(const Destination& destination, const Change& change, std::size_t attempt = kNoAttempt);
   void clear();
 
   [[nodiscard]] std::span<const PendingChange> changes() const { return changes_; }

@@ -1,6 +1,7 @@
 #include "replicat/collisions.h"
 
 #include <algorithm>
+#include <array>
 
 #include "replicat/planner.h"
 
@@ -29,6 +30,17 @@ bool resolve_collision(const PendingChange& change, const Rejection& rejection, 
   const bool is_whole =
       std::ranges::all_of(route.copied_columns(), [&](std::size_t i) { return after[i].sent(); });
   return attempt({overwrite}) || (is_whole && attempt({{nullptr, after}}));
+}
+
+bool insert_missing_row(const PendingChange& change, const Rejection& rejection, Target& target) {
+  if (change.operation != Operation::update || !rejection.error.empty() || rejection.matched != 0) return false;
+  const Route& route = change.destination->route;
+  std::vector<Cell> row(route.target_columns.size());
+  for (const std::size_t i : route.copied_columns()) {
+    row[i] = change.row.after[i].sent() ? change.row.after[i] : change.row.before[i];
+    if (!row[i].sent()) return false;
+  }
+  return !target.apply(std::array{single_row(route, {nullptr, row.data()})});
 }
 
 }  // namespace trailspan::replicat

@@ -14,4 +14,7 @@ namespace trailspan::replicat {
 // False if the change was rejected for another reason.
 bool resolve_collision(const PendingChange& change, const Rejection& rejection, Target& target);
 
+// INSERTMISSINGUPDATES. False unless it is an update that found no row, and tells all of one.
+bool insert_missing_row(const PendingChange& change, const Rejection& rejection, Target& target);
+
 }  // namespace trailspan::replicat

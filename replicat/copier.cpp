@@ -42,6 +42,7 @@ void Copier::begin(SnapshotId snapshot, const std::string& csn, std::span<const 
           TableState& state = states_[name];
           state.phase = LoadPhase::copying;
           state.is_ours = true;
+          session_.applier.forget_discards(name);
           state.snapshot = snapshot;
           state.csn = csn;
           state.expected_rows = each.rows;
@@ -132,7 +133,7 @@ void Copier::catch_up(const trail::Position& since) {
   session_.worker.running("Loading: applying the changes since the snapshot.");
   session_.reader.read_again(since, [&](const Record& record) {
     if (const auto* begin = std::get_if<Begin>(&record))
-      session_.applier.begin(begin->csn, session_.reader.position());
+      session_.applier.begin(*begin, session_.reader.position());
     const TableName* const name = table_of(record);
     if (name == nullptr || states_[*name].phase != LoadPhase::copied) return;
     if (const auto* change = std::get_if<Change>(&record)) {

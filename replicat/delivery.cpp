@@ -7,11 +7,14 @@
 #include "common/base/log.h"
 #include "common/base/stop.h"
 #include "common/protocol/outlet.h"
+#include "replicat/reapply.h"
 
 namespace trailspan::replicat {
 namespace {
 
 constexpr std::size_t kMostMarkersHeld = 1000;
+constexpr std::uint64_t kUsualRetries = 10;
+constexpr Duration kUsualDelay = 1s;
 
 }  // namespace
 
@@ -21,11 +24,12 @@ Delivery::Delivery(const process::Worker& worker, Target& target, const trail::P
       target_{target},
       reader_{disk(), worker.group.input, start},
       router_{worker.settings.tables, target, worker.monitor.statistics()},
-      applier_{target, router_, worker.monitor.statistics(),
-               worker.settings.set_based ? Method::net_change : Method::row_by_row},
+      discards_{target, instantiation_owner(worker.group, start.trail), discards},
+ applier_{target, router_, worker.monitor.statistics(),
+               worker.settings.set_based ? Method::net_change : Method::row_by_row, &discards_},
       window_{window},
       exemptions_{exemptions},
-      discards_{discards},
+      
       committed_{start} {
   if (worker.settings.requires_encryption) reader_.require_encryption();
   report_progress();
@@ -39,7 +43,7 @@ void Delivery::run() {
     try {
       step();
     } catch (const Rejected& rejected) {
-      if (!retreat_to_commit_before(rejected.transaction())) throw with_remedy(rejected);
+      if (!retreat_to_commit_before(rejected.transaction)) react(rejected);
     } catch (const Error& error) {
       if (error.recovery() != Recovery::needs_operator) throw;
       if (!retreat_to_commit_before(reader_.position())) throw;
@@ -85,31 +89,43 @@ bool Delivery::admits(const Record& record) {
     log::warning(log::Event::discard,
                  fmt::format("Skipping the transaction with CSN {}.", pending_.progress.csn));
   }
-  if (reader_.position() != exemptions_.skips_at) return true;
-  discard(record, "SKIPTRANSACTION");
-  // Or a restart after a crash of the target would stop at it again.
-  pending_.must_last = true;
+  if (reader_.position() == exemptions_.skips_at) {
+    applier_.set_aside(record, "SKIPTRANSACTION", {});
+    // Or a restart after a crash of the target would stop at it again.
+    pending_.must_last = true;
+    return false;
+  }
+  if (!verdict_.set_aside_for || reader_.position() != verdict_.transaction) return true;
+  applier_.set_aside(record, *verdict_.set_aside_for, verdict_.exception);
   return false;
 }
 
-// Its target may well be missing.
-void Delivery::discard(const Record& record, std::string_view why) {
-  const TableName& source = *table_of(record);
-  if (!discard_lines_.contains(source)) {
-    const auto [present, missing] = router_.survey(source);
-    discard_lines_[source] = router_.line(source, (present.empty() ? missing : present).at(0));
+// All that came before the transaction is committed. Even one operation is retried with the whole
+// of it, since the locks that we hold may be what keeps the cause from being mended.
+void Delivery::react(const Rejected& rejected) {
+  using enum mapping::Response;
+  if (verdict_.transaction != committed_) verdict_ = {committed_};
+  const auto& [response, retries, delay] = rejected.reaction;
+  const bool is_retry = response == retry_operation || response == retry_transaction;
+  if (rejected.transaction != committed_ || response == abend || (is_retry && verdict_.retries++ >= retries.value_or(kUsualRetries)))
+    throw with_remedy(rejected);
+  rewind();
+  if (!is_retry) {
+    verdict_.set_aside_for = fmt::format("its transaction failed: {}: {}", rejected.explanation().failed, rejected.explanation().cause);
+    if (response == except_transaction) verdict_.exception = rejected.error;
+    return;
   }
-  worker_.monitor.statistics().count_discard(discard_lines_[source]);
-  discards_.add(record, pending_.progress.csn, why);
+  const std::string note = fmt::format("Retrying: {}", rejected.what());
+  if (verdict_.retries == 1) log::warning(log::Event::retrying, note);
+  worker_.running(note);
+  wait_readable(stop_descriptor(), delay.value_or(kUsualDelay));
 }
 
 Error Delivery::with_remedy(const Rejected& rejected) const {
   Explanation explanation = rejected.explanation();
-  explanation.remedy =
-      "Mend the target, then start the replicat again; it resumes with this transaction.";
-  if (rejected.transaction() == committed_)
-    explanation.remedy += fmt::format(
-        " To skip all of the transaction, run START {}, SKIPTRANSACTION.", worker_.group.title());
+  if (explanation.remedy.empty()) explanation.remedy = "Mend the target, then start the replicat again; it resumes with this transaction.";
+  if (rejected.transaction == committed_)
+    explanation.remedy += fmt::format(" To skip the transaction with CSN {}, run START {}, SKIPTRANSACTION.", rejected.csn, worker_.group.title());
   return Error{std::move(explanation)};
 }
 
@@ -120,7 +136,7 @@ void Delivery::take(const Begin& begin) {
   if (is_finished_) return;
   pending_.in_transaction = true;
   pending_.progress.note(begin);
-  applier_.begin(begin.csn, reader_.position());
+  applier_.begin(begin, reader_.position());
 }
 
 void Delivery::take(const Truncate& truncate) {
@@ -183,6 +199,8 @@ void Delivery::look_for_job() {
   if (!job || job->outcome || std::exchange(job_, job->id) == job->id) return;
   if (job->kind == Job::Kind::load) {
     loader_->start(*job);
+  } else if (job->kind == Job::Kind::reapply) {
+    worker_.catalog.finish_job(job->id, reapply(session_, discards_, job->tables));
   } else {
     verifier_.emplace(session_, *loader_, *job);
   }
@@ -206,8 +224,11 @@ void Delivery::commit(Durability durability) {
   target_.commit(position, pending_.progress.csn, durability);
   discards_.committed();
   if (durability == Durability::durable && window_.is_open()) window_.settle();
-  committed_ = position;
-  durability_ = durability;
+  if (verdict_.retries > 0 && position != verdict_.transaction) {
+ verdict_ = {};
+ worker_.running(loader_->describe_failures());
+}
+ committed_ = position; durability_ = durability;
 
   worker_.monitor.statistics().commit();
   report_progress();
@@ -235,7 +256,13 @@ void Delivery::report_progress() {
 bool Delivery::retreat_to_commit_before(const trail::Position& failed) {
   if (failed.location <= committed_.location || failed == commit_at_) return false;
   commit_at_ = failed;
-  target_.roll_back();
+  rewind();
+  return true;
+}
+
+// To the last commit.
+void Delivery::rewind() {
+ target_.roll_back();
   discards_.roll_back();
   window_.rewind();
   worker_.monitor.statistics().roll_back();
@@ -249,7 +276,6 @@ bool Delivery::retreat_to_commit_before(const trail::Position& failed) {
   loader_.emplace(session_);
   job_ = 0;
   look_for_job();
-  return true;
 }
 
 }  // namespace trailspan::replicat

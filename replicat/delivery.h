@@ -34,7 +34,8 @@ class Delivery {
   void step();
   void wait();
   bool admits(const Record& record);
-  void discard(const Record& record, std::string_view why);
+  void react(const Rejected& rejected);
+  void rewind();
   void take(const Begin& begin);
   void take(const Change& change) { applier_.take(change); }
   void take(const Truncate& truncate);
@@ -55,6 +56,7 @@ class Delivery {
   Target& target_;
   trail::Reader reader_;
   Router router_;
+  Discards discards_;
   Applier applier_;
   const Session session_{worker_,  target_, router_,
                          applier_, reader_, [this] { commit(Durability::durable); }};
@@ -64,8 +66,13 @@ class Delivery {
   Interval tending_{200ms};
   process::Window& window_;
   Exemptions& exemptions_;
-  DiscardFile& discards_;
-  std::map<TableName, process::Statistics::Line> discard_lines_;
+  // What REPERROR has said of the transaction that starts there.
+  struct Verdict {
+    trail::Position transaction{};
+    std::uint64_t retries = 0;
+    std::optional<std::string> set_aside_for{};
+    std::optional<expression::LastError> exception{};
+  } verdict_;
   bool is_skipping_ = false;        // the transaction lies before the window
   bool is_at_last_commit_ = false;  // of a trail that will never grow
 

@@ -17,6 +17,7 @@ class DiscardFile {
 
   // A Change, Truncate or Gap of the transaction with that CSN.
   void add(const Record& record, std::string_view csn, std::string_view why);
+  void note(std::string_view text);
   // Before the target's commit, and after it.
   void sync();
   void committed();

@@ -30,6 +30,7 @@ struct Side {
   trail::Name trail{};
   mapping::Rules rules{};
   std::optional<trail::Location> limit{};
+  const mapping::Rules* statements = nullptr;  // the group's own
 };
 
 // The first trail that lies in this home, and takes the tables.
@@ -56,7 +57,7 @@ Side source_side(const Group& extract, const params::Settings& settings,
   for (const params::Output& output : settings.outputs) {
     if (!is_here(output) || !takes_all(output)) continue;
     const auto all = mapping::TablePattern::everything();
-    return {output.trail.name, {.included = {{.source = all, .target = all, .compares = true}}}};
+    return {output.trail.name, {.included = {{.source = all, .target = all, .compares = true}}}, {}, &output.tables};
   }
   throw Error{{.failed = fmt::format("this home has no trail of {} with all of these tables",
                                      extract.title()),
@@ -68,12 +69,26 @@ Side target_side(const Group& replicat, const params::Settings& settings) {
   if (!applied)
     throw Error{{.failed = fmt::format("{} has applied nothing since it was added or moved",
                                        replicat.title())}};
-  Side side{replicat.input, settings.tables, applied->location};
+  Side side{replicat.input, settings.tables, applied->location, &settings.tables};
   for (mapping::Rule& rule : side.rules.included) {
     rule.compares = true;
-    rule.handles_collisions = false;
+    rule.handles_collisions = rule.inserts_missing_updates = false;
   }
   return side;
+}
+
+// What a statement has left out or computed cannot be worked out backwards.
+void require_plain(const mapping::Rules& statements, const undo::Summary& summary, bool is_source) {
+  for (const auto& [name, operations] : summary.tables()) {
+    for (mapping::Rule rule : statements.included) {
+      rule.tokens.clear();
+      const bool renames_it = is_source && rule.has_target() && rule.target.matches(name);
+      if (!renames_it && (rule.is_plain() || !rule.source.matches(name))) continue;
+      throw rule.error({.failed = fmt::format("cannot undo changes of {}", name.text()),
+                        .cause = "this statement filters or changes them",
+                        .remedy = is_source ? "Leave the table out, or capture it whole into another trail." : "Leave the table out, or undo on the source."});
+    }
+  }
 }
 
 std::vector<home::Restoration> restorations_of(const undo::Summary& summary) {
@@ -131,7 +146,7 @@ class Undoer final : public RecordSink {
   }
 
   void write(const Record& record) override {
-    if (const auto* begin = std::get_if<Begin>(&record)) applier_.begin(begin->csn, {});
+    if (const auto* begin = std::get_if<Begin>(&record)) applier_.begin(*begin, {});
     if (const auto* change = std::get_if<Change>(&record)) applier_.take(*change);
   }
 
@@ -165,7 +180,8 @@ void run_undo(undo::Request request, const Print& print) {
                                         group.title(), is_source ? "captured" : "applied"),
                    .remedy = "Look for the transactions with logdump."}};
     }
-    require_first_time(summary, catalog.restorations(group.name));
+    require_plain(*side.statements, summary, is_source);
+require_first_time(summary, catalog.restorations(group.name));
     print(fmt::format("{} to take back on {}:", counted(summary.transactions(), "transaction"),
                       database.text()));
     for (const std::string& line : summary.lines()) print("  " + line);

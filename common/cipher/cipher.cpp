@@ -1,7 +1,6 @@
 #include "common/cipher/cipher.h"
 
 #include <openssl/evp.h>
-#include <openssl/hmac.h>
 
 #include "common/base/bytes.h"
 #include "common/base/error.h"
@@ -53,13 +52,6 @@ bool Cipher::transform(bool encrypts, std::string_view nonce, std::string_view c
          (encrypts || EVP_CIPHER_CTX_ctrl(state, EVP_CTRL_GCM_SET_TAG, kTagSize, tag) == 1) &&
          EVP_CipherFinal_ex(state, bytes + in.size(), &size) == 1 &&
          (!encrypts || EVP_CIPHER_CTX_ctrl(state, EVP_CTRL_GCM_GET_TAG, kTagSize, tag) == 1);
-}
-
-std::string derive_key(std::string_view key, std::string_view salt) {
-  std::string derived(kKeySize, '\0');
-  ENSURE(HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), unsigned_data(salt),
-              salt.size(), reinterpret_cast<unsigned char*>(derived.data()), nullptr) != nullptr);
-  return derived;
 }
 
 std::string seal(std::string_view key, std::string_view plain) {

@@ -34,8 +34,7 @@ class Cipher {
   std::shared_ptr<evp_cipher_ctx_st> context_;
 };
 
-// A key of its own for each salt.
-std::string derive_key(std::string_view key, std::string_view salt);
+
 
 // With a random nonce.
 std::string seal(std::string_view key, std::string_view plain);

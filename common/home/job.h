@@ -1,4 +1,4 @@
-// A LOAD or VERIFY. The manager leaves it in the catalog, and the replicat does it and leaves the
+// A LOAD, VERIFY or REAPPLY. The manager leaves it in the catalog, and the replicat does it and leaves the
 // outcome there, so it outlives a crash of either. A replicat has one at a time.
 #pragma once
 
@@ -13,7 +13,7 @@ namespace trailspan {
 
 struct Job {
   // The numbers are stored in the catalog.
-  enum class Kind : std::uint8_t { load = 1, verify = 2 };
+  enum class Kind : std::uint8_t { load = 1, verify = 2, reapply = 3 };
 
   struct Outcome {
     std::vector<std::string> lines{};

@@ -96,7 +96,7 @@ constexpr auto kParameters = std::to_array<Parameter>({
     inert("UPDATERECORDFORMAT", kWriters, skip_arguments, "one record holds both images"),
 });
 
-constexpr auto kRefused = std::to_array<std::string_view>({"ALLOWDUPTARGETMAP",
+constexpr auto kRefused = std::to_array<std::string_view>({
                                                            "CHARSET",
                                                            "COLMATCH",
                                                            "CUSEREXIT",
@@ -107,22 +107,13 @@ constexpr auto kRefused = std::to_array<std::string_view>({"ALLOWDUPTARGETMAP",
                                                            "EXCLUDETAG",
                                                            "EXCLUDEWILDCARDOBJECTSONLY",
                                                            "IGNOREAPPLOPS",
-                                                           "IGNOREDELETES",
-                                                           "IGNOREINSERTS",
-                                                           "IGNOREUPDATES",
-                                                           "INSERTALLRECORDS",
-                                                           "INSERTDELETES",
-                                                           "INSERTMISSINGUPDATES",
-                                                           "INSERTUPDATES",
                                                            "MACROCHAR",
                                                            "NOUSEANSISQLQUOTES",
                                                            "OVERRIDE",
-                                                           "REPERROR",
                                                            "SEQUENCE",
                                                            "SHOWSYNTAX",
                                                            "SOURCECHARSET",
-                                                           "SQLEXEC",
-                                                           "UPDATEDELETES"});
+                                                           "SQLEXEC"});
 
 }  // namespace
 

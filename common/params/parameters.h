@@ -36,7 +36,7 @@ struct Parameter {
 std::span<const Parameter> parameters();
 
 // Keywords of other products that would change data, filtering or security if they were ignored.
-// One that is also among parameters() is refused only in the files of the other roles.
+
 std::span<const std::string_view> refused_parameters();
 
 }  // namespace trailspan::params

@@ -7,6 +7,7 @@
 
 #include "common/mapping/selector.h"
 #include "common/protocol/trail_link.h"
+#include "common/trail/records.h"
 
 namespace trailspan::process {
 namespace {
@@ -48,38 +49,7 @@ std::unique_ptr<protocol::Outlet> open_outlet(const Group& group, const params::
       *output.host, {group.name, output.trail.name, output.host->timeout, group.is_task}, catalog);
 }
 
-// Counts what it passes on to a trail.
-class CountingSink final : public RecordSink {
- public:
-  CountingSink(const Worker& worker, std::string trail)
-      : worker_{worker}, trail_{std::move(trail)} {}
-
-  void write(const Record& record) override {
-    writer->write(record);
-    Statistics& statistics = worker_.monitor.statistics();
-    if (const auto* change = std::get_if<Change>(&record)) {
-      statistics.count(line_for(*change->table), change->operation);
-    } else if (const auto* answer = std::get_if<Answer>(&record)) {
-      if (answer->kind == Answer::Kind::rows && worker_.group.is_task)
-        statistics.count(line_for(*answer->table), Operation::insert, answer->number);
-    } else if (const auto* truncate = std::get_if<Truncate>(&record)) {
-      statistics.count_truncate(statistics.line(truncate->table, truncate->table, trail_));
-    }
-  }
-
-  std::optional<trail::Writer> writer;
-
- private:
-  Statistics::Line line_for(const Table& table) {
-    const auto [entry, added] = lines_.try_emplace(&table);
-    if (added) entry->second = worker_.monitor.statistics().line(table.name, table.name, trail_);
-    return entry->second;
-  }
-
-  const Worker& worker_;
-  std::string trail_;
-  boost::unordered_flat_map<const Table*, Statistics::Line> lines_;
-};
+bool is_about_table(const Record& record) { return table_of(record) != nullptr || trail::definition_of(record) != nullptr; }
 
 }  // namespace
 
@@ -98,29 +68,56 @@ void roll_trails_over(const Group& group, const params::Settings& settings,
   }
 }
 
-class Outputs::Lane {
+// One trail. Its selector hands it what the trail takes.
+class Outputs::Lane final : public RecordSink {
  public:
-  Lane(const Worker& worker, const params::Output& named, params::OutputTrail linked)
-      : output{named},
-        trail{std::move(linked)},
-        outlet{open_outlet(worker.group, named, worker.catalog)},
-        counter{worker, trail.name.text()} {}
+  Lane(Outputs& outputs, const params::Output& named, params::OutputTrail linked)
+      : output{named}, trail{std::move(linked)}, outlet{open_outlet(outputs.worker_.group, named, outputs.worker_.catalog)}, outputs_{outputs} {}
 
-  trail::Writer& writer() { return counter.writer.value(); }
+  void write(const Record& record) override { outputs_.take_selected(*this, record); }
+
+  void append(const Record& record) {
+    if (is_ahead) {
+      const auto* commit = std::get_if<Commit>(&record);
+      is_ahead = commit == nullptr || commit->position != writer->durable().source();
+      return;
+    }
+    writer->write(record);
+    if (const auto* change = std::get_if<Change>(&record)) {
+      statistics_.count(line_for(*change->table), change->operation);
+    } else if (const auto* answer = std::get_if<Answer>(&record)) {
+      if (answer->kind == Answer::Kind::rows && outputs_.worker_.group.is_task)
+        statistics_.count(line_for(*answer->table), Operation::insert, answer->number);
+    } else if (const auto* truncate = std::get_if<Truncate>(&record)) {
+      statistics_.count_truncate(statistics_.line(truncate->table, truncate->table, trail.name.text()));
+    }
+  }
 
   const params::Output& output;
+  const std::string label = output.label();
   params::OutputTrail trail;
   std::unique_ptr<protocol::Outlet> outlet;
-  CountingSink counter;
-  mapping::Selector selector{output.tables, counter};
+  std::optional<trail::Writer> writer;
+  mapping::Selector selector{output.tables, *this};
   bool is_ahead = false;
+
+ private:
+  Statistics::Line line_for(const Table& table) {
+    const auto [entry, added] = lines_.try_emplace(&table);
+    if (added) entry->second = statistics_.line(table.name, table.name, trail.name.text());
+    return entry->second;
+  }
+
+  Outputs& outputs_;
+  Statistics& statistics_ = outputs_.worker_.monitor.statistics();
+  boost::unordered_flat_map<const Table*, Statistics::Line> lines_;
 };
 
 Outputs::Outputs(const Worker& worker) : worker_{worker} {
   const std::vector<params::OutputTrail> trails =
       linked_trails(worker.group, worker.settings, worker.catalog);
   for (std::size_t i = 0; i < trails.size(); ++i)
-    lanes_.push_back(std::make_unique<Lane>(worker, worker.settings.outputs[i], trails[i]));
+    lanes_.push_back(std::make_unique<Lane>(*this, worker.settings.outputs[i], trails[i]));
 }
 
 Outputs::~Outputs() = default;
@@ -140,7 +137,7 @@ void Outputs::open(trail::ProducerId producer, const SourcePosition& from) {
     const auto last =
         std::ranges::find(written, lane->trail.name.canonical(),
                           [](const WrittenTrail& each) { return each.trail.name.canonical(); });
-    lane->counter.writer.emplace(
+    lane->writer.emplace(
         lane->outlet->store(),
         trail::Writer::Options{
             .name = lane->trail.name.text(),
@@ -150,7 +147,7 @@ void Outputs::open(trail::ProducerId producer, const SourcePosition& from) {
             .written = last != written.end() ? std::optional{last->end} : std::nullopt,
             .encrypts = lane->output.encrypts.value_or(false)});
     if (last != written.end()) written.erase(last);
-    lane->is_ahead = lane->writer().durable().source() != from;
+    lane->is_ahead = lane->writer->durable().source() != from;
   }
   report();
 }
@@ -169,21 +166,42 @@ bool Outputs::follow_move(const SourcePosition& position) {
 }
 
 void Outputs::write(const Record& record) {
-  const auto* commit = std::get_if<Commit>(&record);
-  for (const auto& lane : lanes_) {
-    if (!lane->is_ahead) {
-      lane->selector.write(record);
-    } else if (commit != nullptr && commit->position == lane->writer().durable().source()) {
-      lane->is_ahead = false;
-    }
+  for (const auto& lane : lanes_) lane->selector.write(record);
+  if (detour_ == nullptr) note(record);
+}
+
+// A label is a Gap that names no table.
+void Outputs::take_selected(Lane& lane, const Record& record) {
+  if (detour_ == nullptr) {
+    lane.append(record);
+  } else if (is_about_table(record)) {
+    if (std::exchange(diverted_for_, &lane) != &lane) detour_->write(Gap{.reason = lane.label});
+    detour_->write(record);
+  } else if (&lane == lanes_.front().get()) {
+    diverted_for_ = nullptr;
+    detour_->write(record);
   }
-  if (const auto* begin = std::get_if<Begin>(&record)) {
+}
+
+void Outputs::deliver(const Record& record) {
+  if (const auto* gap = std::get_if<Gap>(&record); gap != nullptr && gap->table == TableName{}) {
+    delivered_for_ = gap->reason;
+    return;
+  }
+  for (const auto& lane : lanes_) {
+    if (!is_about_table(record) || lane->label == delivered_for_) lane->append(record);
+  }
+  note(record);
+}
+
+void Outputs::note(const Record& record) {
+if (const auto* begin = std::get_if<Begin>(&record)) {
     open_.note(*begin);
     in_transaction_ = true;
   } else if (const auto* marker = std::get_if<Marker>(&record)) {
     open_.note(*marker);
     if (markers_.size() < kMostMarkersHeld) markers_.push_back(*marker);
-  } else if (commit != nullptr && std::exchange(in_transaction_, false)) {
+  } else if (std::holds_alternative<Commit>(record) && std::exchange(in_transaction_, false)) {
     if (!open_.csn.empty()) committed_ = open_;
     worker_.monitor.statistics().commit();
   }
@@ -191,17 +209,17 @@ void Outputs::write(const Record& record) {
 
 void Outputs::keep_encrypted() {
   for (const auto& lane : lanes_) {
-    if (lane->output.encrypts.value_or(true)) lane->writer().encrypt();
+    if (lane->output.encrypts.value_or(true)) lane->writer->encrypt();
   }
 }
 
 bool Outputs::has_unsynced_commit() const {
   return std::ranges::any_of(lanes_,
-                             [](const auto& lane) { return lane->writer().has_unsynced_commit(); });
+                             [](const auto& lane) { return lane->writer->has_unsynced_commit(); });
 }
 
 const trail::DurablePosition& Outputs::sync() {
-  for (const auto& lane : lanes_) lane->writer().sync();
+  for (const auto& lane : lanes_) lane->writer->sync();
   report();
   for (const Marker marker : std::exchange(markers_, {}))
     worker_.monitor.report_applied(marker, {});
@@ -211,15 +229,15 @@ const trail::DurablePosition& Outputs::sync() {
 const trail::DurablePosition& Outputs::durable() const {
   const auto earliest =
       std::ranges::min_element(lanes_, {}, [](const auto& lane) { return lane->is_ahead; });
-  return (*earliest)->writer().durable();
+  return (*earliest)->writer->durable();
 }
 
 std::vector<UpstreamRequest> Outputs::take_requests() {
   const Orders orders = worker_.monitor.take_orders();
   std::vector<UpstreamRequest> requests{orders.markers.begin(), orders.markers.end()};
   for (const auto& lane : lanes_) {
-    if (orders.rolls_over && lane->counter.writer) lane->writer().roll_over();
-    std::ranges::move(lane->outlet->take_requests(), std::back_inserter(requests));
+    if (orders.rolls_over && lane->writer) lane->writer->roll_over();
+    for (UpstreamRequest& each : lane->outlet->take_requests()) requests.push_back(lane->selector.for_source(std::move(each)));
   }
   return requests;
 }
@@ -232,7 +250,7 @@ std::vector<int> Outputs::descriptors(std::vector<int> others) const {
 
 void Outputs::report() {
   for (const auto& lane : lanes_)
-    committed_.written.push_back({lane->trail, lane->writer().durable().trail()});
+    committed_.written.push_back({lane->trail, lane->writer->durable().trail()});
   // A pump's source is a trail, and its position there is what holds back purging.
   if (worker_.group.kind == GroupKind::pump)
     committed_.read = committed_.reached = trail::Position::from_bytes(durable().source().bytes);

@@ -30,6 +30,9 @@ class Outputs final : public RecordSink {
   bool follow_move(const SourcePosition& position);
 
   void write(const Record& record) override;
+  // From here on, write() puts what the trails take into one stream, and deliver() takes it back.
+  void divert(RecordSink& detour) { detour_ = &detour; }
+  void deliver(const Record& record);
   // For what was encrypted when it was read.
   void keep_encrypted();
   [[nodiscard]] bool has_unsynced_commit() const;
@@ -46,9 +49,14 @@ class Outputs final : public RecordSink {
   class Lane;
 
   void report();
+  void take_selected(Lane& lane, const Record& record);
+  void note(const Record& record);
 
   const Worker& worker_;
   std::vector<std::unique_ptr<Lane>> lanes_;
+  RecordSink* detour_ = nullptr;
+  const Lane* diverted_for_ = nullptr;  // in the stream, table records follow a label of their lane
+  std::string delivered_for_;
   Progress open_;       // names the transaction being written
   Progress committed_;  // and the last whole one
   std::vector<Marker> markers_;

@@ -72,6 +72,11 @@ class Statistics {
   void count_collision(Line line) { add(line, Counted::collisions, 1); }
   void count_truncate(Line line) { add(line, Counted::truncates, 1); }
   void count_discard(Line line) { add(line, Counted::discards, 1); }
+  // For an operation that has been counted, and is then not applied.
+  void count_discard(Line line, Operation instead_of) {
+    count_discard(line);
+    --pending_[static_cast<std::size_t>(line)][static_cast<Counted>(instead_of)];
+  }
   void commit(Timestamp time = wall_clock());
   void roll_back();
 

@@ -68,11 +68,11 @@ int bind(sqlite3_stmt* statement, int place, const Dynamic& value) {
 }  // namespace
 
 SqliteError::SqliteError(sqlite3* connection, const std::string& name)
-    : Error{explain(connection, name)}, code_{sqlite3_errcode(connection)} {}
+    : Error{explain(connection, name)}, code_{sqlite3_extended_errcode(connection)} {}
 
 bool SqliteError::rejects_row() const {
-  return code_ == SQLITE_CONSTRAINT || code_ == SQLITE_MISMATCH || code_ == SQLITE_TOOBIG ||
-         code_ == SQLITE_ERROR;
+  const int primary = code_ & 0xFF;
+ return primary == SQLITE_CONSTRAINT || primary == SQLITE_MISMATCH || primary == SQLITE_TOOBIG || primary == SQLITE_ERROR;
 }
 
 std::int64_t SqliteRow::integer() { return sqlite3_column_int64(statement_, column_++); }

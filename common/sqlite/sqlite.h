@@ -22,6 +22,8 @@ class SqliteError : public Error {
   explicit SqliteError(sqlite3* connection, const std::string& name);
   // The fault lies with the row that was being written, and not with the database.
   [[nodiscard]] bool rejects_row() const;
+  // The extended one.
+  [[nodiscard]] int code() const { return code_; }
 
  private:
   int code_;

@@ -1,6 +1,7 @@
 #include "common/trail/encryption.h"
 
 #include "common/base/bytes.h"
+#include "common/cipher/keyed_hash.h"
 
 namespace trailspan::trail {
 namespace {
@@ -25,7 +26,7 @@ std::string context_of(std::uint8_t kind) { return {static_cast<char>(kind)}; }
 }  // namespace
 
 Encryptor::Encryptor(const cipher::MasterKey& master, TrailId trail)
-    : label_{new_label(master.id, trail)}, cipher_{cipher::derive_key(master.secret, label_)} {}
+    : label_{new_label(master.id, trail)}, cipher_{cipher::keyed_hash(master.secret, label_)} {}
 
 std::string_view Encryptor::encrypt(std::uint8_t kind, std::string_view payload, Location start) {
   recycle(buffer_);
@@ -42,7 +43,7 @@ std::optional<std::string_view> Decryptor::decrypt(std::uint8_t kind, std::strin
     const auto master = in.fixed<cipher::KeyId>();
     if (const auto written_for = in.fixed<TrailId>(); trail && written_for != *trail)
       return std::nullopt;
-    cipher_.emplace(cipher::derive_key(cipher::find_master_key(master).secret, label));
+    cipher_.emplace(cipher::keyed_hash(cipher::find_master_key(master).secret, label));
     label_ = label;
   }
   recycle(buffer_);

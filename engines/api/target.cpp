@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace trailspan {
 
 ColumnList Route::copied_columns() const {
@@ -13,7 +15,7 @@ ColumnList Route::copied_columns() const {
 }
 
 Rejection Rejection::of(const Unfit& unfit, const std::string& column) {
-  return {.error = fmt::format("column {} cannot hold {} exactly", column, unfit.value)};
+  return {.error = fmt::format("column {} cannot hold {} exactly", column, unfit.value), .sqlstate = "22000"};
 }
 
 std::optional<Claim> ClaimRequest::decide(const std::optional<Claim>& found,
@@ -44,6 +46,20 @@ Error checkpoint_taken_over(const std::string& database, const std::string& grou
                 .cause = fmt::format(
                     "another process has taken over or changed the checkpoint of {}", group),
                 .remedy = "Make sure that only one home runs this replicat, then start it there."}};
+}
+
+std::string DiscardFilter::condition(const std::string& owner, const std::function<std::string(const std::string&)>& parameter) const {
+  std::string sql = "owner = " + parameter(owner);
+  if (number) sql += fmt::format(" AND number = {}", *number);
+  if (source) sql += " AND source_table = " + parameter(*source);
+  if (key) sql += fmt::format(" AND row_key = {}", *key);
+  if (target) sql += fmt::format(" AND target_table IN ('', {})", parameter(*target));
+  return sql;
+}
+
+void for_each_discard(Target& target, const std::string& owner, const std::function<void(const StoredDiscard&)>& take) {
+  for (auto some = target.discards(owner, 0); !some.empty(); some = target.discards(owner, some.back().number))
+    std::ranges::for_each(some, take);
 }
 
 }  // namespace trailspan

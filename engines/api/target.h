@@ -79,6 +79,7 @@ struct Rejection {
   std::size_t set = 0;
   std::string error{};        // the database's own words; empty if only the count was wrong
   std::uint64_t matched = 0;  // the count, then
+  std::string sqlstate{};  // of the error
 
   static Rejection of(const Unfit& unfit, const std::string& column);
 };
@@ -135,6 +136,28 @@ std::string instantiation_owner(const Group& group, trail::TrailId trail);
 // Those that any replicat may choose to filter by.
 inline const std::string kNoOwner;
 
+// A change that a replicat has set aside, so that it can be applied later.
+struct StoredDiscard {
+  std::int64_t number = 0;  // given by the target, in order
+  std::string source{};     // the table
+  std::string target{};     // empty if the whole transaction was discarded, for every target
+  std::int64_t key = 0;     // a hash of the row's; zero if it has none
+  std::string csn{};
+  std::string error{};
+  std::string change{};  // only replicat can interpret it
+};
+
+// Each part that is given must hold. A discard for every target is one for `target` too.
+struct DiscardFilter {
+  std::optional<std::int64_t> number{};
+  std::optional<std::string> source{};
+  std::optional<std::int64_t> key{};
+  std::optional<std::string> target{};
+
+  // In the SQL that all engines share. `parameter` adds a text, and returns what stands for it.
+  [[nodiscard]] std::string condition(const std::string& owner, const std::function<std::string(const std::string&)>& parameter) const;
+};
+
 // How an engine spells what create_tables() cannot spell for all.
 struct Dialect {
   std::function<std::string(const TableName&)> name;
@@ -187,6 +210,12 @@ class Target {
   // One that says nothing is removed.
   virtual void save(const std::string& owner, const Instantiation& instantiation) = 0;
 
+  // The first few after that number. Owners are those of instantiations.
+  virtual std::vector<StoredDiscard> discards(const std::string& owner, std::int64_t after) = 0;
+  virtual void save(const std::string& owner, const StoredDiscard& discard) = 0;
+  // Returns how many there were.
+  virtual std::uint64_t remove_discards(const std::string& owner, const DiscardFilter& filter) = 0;
+
   // Commits the writes and the new checkpoint as one, if the old one is still ours.
   virtual void commit(const trail::Position& position, std::string_view csn,
                       Durability durability) = 0;
@@ -194,5 +223,7 @@ class Target {
   virtual void commit_set_up() = 0;
   virtual void roll_back() = 0;
 };
+
+void for_each_discard(Target& target, const std::string& owner, const std::function<void(const StoredDiscard&)>& take);
 
 }  // namespace trailspan

@@ -25,6 +25,11 @@ constexpr const char* kCreate = R"(
     owner text, source_schema text, source_table text, csn text NOT NULL, state bytea NOT NULL,
     rebuild bytea NOT NULL,
     PRIMARY KEY (owner, source_schema, source_table));
+  CREATE TABLE trailspan.discards (
+    number bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, owner text NOT NULL,
+    source_table text NOT NULL, target_table text NOT NULL, row_key bigint NOT NULL,
+    csn text NOT NULL, error text NOT NULL, change bytea NOT NULL);
+  CREATE INDEX ON trailspan.discards (row_key);
   CREATE OR REPLACE FUNCTION trailspan.reject(name text, value text) RETURNS boolean
   LANGUAGE plpgsql AS $$ BEGIN
     RAISE data_exception USING MESSAGE = format('column %s cannot hold %s exactly', name, value);

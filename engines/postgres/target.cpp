@@ -12,6 +12,7 @@
 #include "engines/postgres/outline.h"
 #include "engines/postgres/row_data.h"
 #include "engines/postgres/statement_cache.h"
+#include "engines/postgres/discards.h"
 
 namespace trailspan::postgres {
 namespace {
@@ -190,6 +191,18 @@ class PostgresTarget final : public Target {
     write_instantiation(in_transaction(), owner, instantiation);
   }
 
+  std::vector<StoredDiscard> discards(const std::string& owner, std::int64_t after) override {
+    if (!checkpoint_.tables_exist()) return {};
+    return read_discards(connection_, owner, after);
+  }
+
+  void save(const std::string& owner, const StoredDiscard& discard) override { write_discard(in_transaction(), owner, discard); }
+
+  std::uint64_t remove_discards(const std::string& owner, const DiscardFilter& filter) override {
+    if (!checkpoint_.is_claimed() && !checkpoint_.tables_exist()) return 0;
+    return delete_discards(in_transaction(), owner, filter);
+  }
+
   void commit(const trail::Position& position, std::string_view csn,
               Durability durability) override {
     // If the transaction wrote anything, it has held the checkpoint's row since its first
@@ -301,7 +314,7 @@ class PostgresTarget final : public Target {
       }
       if (awaited.set == nullptr || error.recovery() == Recovery::retry) throw std::move(error);
       rejected_a_value_ = error.state().starts_with("22");
-      return Rejection{.set = awaited.index, .error = error.explanation().cause};
+      return Rejection{.set = awaited.index, .error = error.explanation().cause, .sqlstate = error.state()};
     }
     if (awaited.kind != Awaited::Kind::rows) return std::nullopt;
     const std::uint64_t wanted = awaited.set->must_be_absent ? 0 : awaited.set->rows.size();

@@ -1,6 +1,7 @@
 #include "engines/sqlite/row_writer.h"
 
 #include <fmt/core.h>
+#include <sqlite3.h>
 
 #include <algorithm>
 
@@ -18,6 +19,22 @@ std::string rowid_name(const Layout& table) {
     if (std::ranges::none_of(table.table.columns, hides)) return name;
   }
   return "oid";
+}
+
+// SQLite has none, so these are the standard's for the same faults.
+std::string sqlstate_of(const SqliteError& error) {
+  switch (error.code()) {
+    case SQLITE_CONSTRAINT_PRIMARYKEY:
+    case SQLITE_CONSTRAINT_ROWID:
+    case SQLITE_CONSTRAINT_UNIQUE:
+      return "23505";
+    case SQLITE_CONSTRAINT_NOTNULL:
+      return "23502";
+    case SQLITE_CONSTRAINT_CHECK:
+      return "23514";
+    default:
+      return "22000";
+  }
 }
 
 }  // namespace
@@ -96,7 +113,7 @@ std::optional<Rejection> RowWriter::write(const RowSet& set) {
     return Rejection::of(unfit, route_.target_columns[parameters_[values_.size()].source_column]);
   } catch (const SqliteError& error) {
     if (!error.rejects_row()) throw;
-    return Rejection{.error = error.explanation().cause};
+    return Rejection{.error = error.explanation().cause, .sqlstate = sqlstate_of(error)};
   }
 }
 

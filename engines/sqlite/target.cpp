@@ -13,6 +13,7 @@
 #include "engines/sqlite/instantiations.h"
 #include "engines/sqlite/outline.h"
 #include "engines/sqlite/row_writer.h"
+#include "engines/sqlite/discards.h"
 
 namespace trailspan::sqlite {
 namespace {
@@ -185,6 +186,18 @@ class SqliteTarget final : public Target {
   void save(const std::string& owner, const Instantiation& instantiation) override {
     begin();
     write_instantiation(database_, owner, instantiation);
+  }
+
+  std::vector<StoredDiscard> discards(const std::string& owner, std::int64_t after) override { return read_discards(database_, owner, after); }
+
+  void save(const std::string& owner, const StoredDiscard& discard) override {
+    begin();
+    write_discard(database_, owner, discard);
+  }
+
+  std::uint64_t remove_discards(const std::string& owner, const DiscardFilter& filter) override {
+    begin();
+    return delete_discards(database_, owner, filter);
   }
 
   // There is one writer at a time, so the checkpoint need not be held from the start.

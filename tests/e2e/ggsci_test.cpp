@@ -71,7 +71,7 @@ Log Read Checkpoint  File ./dirdat/bb000000000
                                file_size(home.path() / "dirdat/bb000000000")))
         .match(home.command("INFO REPLICAT rep"));
   });
-  CHECK_THAT(home.command("STATS rep"),
+  CHECK_THAT(home.command("STATS rep, TOTAL"),
              Matches(fmt::format(R"(Sending STATS request to REPLICAT REP ...
 
 Start of Statistics at {1} {0}.
@@ -250,6 +250,18 @@ TEST_CASE_METHOD(Scenario,
   write_text(file, sound);
   pipeline.start();
   CHECK(pipeline.difference({"t"}) == kEqual);
+}
+
+TEST_CASE_METHOD(Scenario, "a password from ENCRYPT PASSWORD logs in, and another product's is refused") {
+  source_server.admin().execute("CREATE ROLE guarded_too LOGIN PASSWORD 'swordfish'");
+  const std::string answer = home.command("ENCRYPT PASSWORD swordfish BLOWFISH ENCRYPTKEY DEFAULT");
+  const std::string encrypted{split_lines(answer).at(0).substr(answer.find(":  ") + 3)};
+  const auto login = [&](const std::string& password) {
+    return fmt::format("DBLOGIN SOURCEDB {}, USERID guarded_too, PASSWORD {}, AES256, ENCRYPTKEY DEFAULT", source.url(), password);
+  };
+  CHECK_THAT(home.command(login(encrypted)), Contains("Successfully logged"));
+  CHECK_THAT(home.failing_command(login("AACAAAAAAAAAAAGAIFAAUDVHCFUGFIYF")), Contains("by another product"));
+  CHECK_THAT(home.event_log(), !Contains("swordfish"));
 }
 
 }  // namespace

@@ -91,5 +91,57 @@ TEST_CASE("checkprm passes every sample, and names a mistake's place") {
   CHECK_THAT(outcome.output, Contains("x.prm:3:3: ") && Contains("Did you mean EXTTRAIL?"));
 }
 
+TEST_CASE("commands are taken as people type them") {
+  const Home home;
+  SqliteDatabase source;
+  SqliteDatabase target;
+  for (Database* each : {&source, &target}) each->execute("CREATE TABLE t (id INTEGER)");
+  const std::string login = "dblogin sourcedb " + source.url() + "\n";
+  CHECK_THAT(home.command(login + R"(add extract e1 tranlog begin now
+    add extract e2,begin now
+    register extract e3 database container (p1)
+    add extract e3, integrated tranlog, threads 2, begin now
+    add extract load, sourceistable
+    add replicat r1, begin now, exttrail ./dirdat/aa)"), Contains("THREADS has no effect"));
+  write_text(home.path() / "dirprm/E1.prm", fmt::format("EXTRACT e1\nSOURCEDB {}\nEXTTRAIL dirdat/aa\nTABLE main.*;", source.url()));
+  home.write_parameters("r1", fmt::format("REPLICAT R1\nTARGETDB {}\nMAP *.*, TARGET *.*;", target.url()));
+  std::filesystem::rename(home.path() / "dirprm/mgr.prm", home.path() / "dirprm/MGR.prm");
+  for (const char* script : {"go.oby", "go.obey", "go.sql", "go"}) write_text(home.path() / script, "info mgr");
+
+  for (const auto& [typed, answer] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"start mgr", "Manager started."},
+           {"start E1", "EXTRACT E1 started."},
+           {"alter r1, extseqno 0, extrba 0", "REPLICAT altered."},
+           {"start r1", "REPLICAT R1 started."},
+           {"stats r1 latest", "End of Statistics."},
+           {"send r1, stats", "End of Statistics."},
+           {"send extract e1 logend", "\nYES\n"},
+           {"send r1 status", "Current status: At EOF"},
+           {"send *1 getlag", "Sending GETLAG request to REPLICAT R1 ..."},
+           {"send manager childstatus", "REPLICAT R1 "},
+           {"info *", "EXTRACT    E3 "},
+           {"info l*d, tasks", "EXTRACT    LOAD "},
+           {"info all;", "MANAGER     RUNNING"},
+           {"status all", "REPLICAT    RUNNING     R1"},
+           {"view param e1", "EXTTRAIL dirdat/aa"},
+           {"   -- indented\n   shell printf \"MARK\\n\"\n   info manager", "MARK\n"},
+           {"obey go.oby\nobey go.obey\nobey go.sql\nobey go", "Manager is running"},
+           {"help add extract", "ADD EXTRACT group, {TRANLOG"},
+           {"stop er *", "REPLICAT R1 stopped."},
+           {"cleanup extract e1", "no history"},
+           {"stop manager\ny", "Manager stopped."},
+           {"start manager\nstop manager !", "Manager stopped."},
+           {"delete er * !", "Deleted REPLICAT R1."}}) {
+    CAPTURE(typed);
+    const Outcome outcome = home.ggsci(typed);
+    CHECK_THAT(outcome.output, Contains(answer) && !Contains("ERROR"));
+    CHECK(outcome.status == 0);
+  }
+  CHECK_THAT(home.command("HELP INFO EXTTRAIL"), !Contains("INFO ALL"));
+  CHECK_THAT(home.failing_command("HELP STRAT"), Contains("Did you mean START?"));
+  CHECK_THAT(home.failing_command("SEND e1, LOGEDN"), Contains("Did you mean LOGEND?"));
+  CHECK(run({{program("ggsci"), "-e", "info all"}}).status == 2);
+}
+
 }  // namespace
 }  // namespace trailspan::test

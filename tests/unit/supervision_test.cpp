@@ -1,6 +1,8 @@
 #include "manager/purge.h"
 #include "manager/restart_budget.h"
 #include "tests/support/checks.h"
+#include "manager/access.h"
+#include "common/params/parser.h"
 
 namespace trailspan::test {
 namespace {
@@ -30,6 +32,27 @@ TEST_CASE("a pattern covers the trails of its own folder, however the paths are 
 
 TEST_CASE("hours of lag never become days") {
   CHECK(format_duration(131h + 4min + 9s) == "131:04:09");
+}
+
+TEST_CASE("the first access rule that matches holds, and a list of allowed addresses is complete") {
+  const auto admits = [](const std::string& rules, const manager::Access& access) {
+    try {
+      check_access(params::parse("PORT 1\n" + rules, "mgr.prm", params::Role::manager).access, access);
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
+  };
+  const std::string subnet = "ACCESSRULE, PROG SERVER, IPADDR 192.0.2.*, ALLOW\n";
+  CHECK(admits("", {"198.51.100.1"}));
+  CHECK(admits(subnet, {"192.0.2.7"}));
+  CHECK_FALSE(admits(subnet, {"198.51.100.1"}));
+  CHECK(admits(subnet, {.address = "127.0.0.1", .is_own_home = true}));
+  CHECK(admits(subnet + "ACCESSRULE, IPADDR 192.0.2.7, DENY", {"192.0.2.7"}));
+  CHECK_FALSE(admits(subnet + "ACCESSRULE, IPADDR 192.0.2.7, PRI 1, DENY", {"192.0.2.7"}));
+  CHECK(admits("ACCESSRULE, PROG GGSCI, DENY\nACCESSRULE, PROG REPLICAT, DENY", {"192.0.2.7"}));
+  CHECK_FALSE(admits("ACCESSRULE, PROG REPLICAT, DENY", {.address = "192.0.2.7", .is_task = true}));
+  CHECK_FALSE(admits("ACCESSRULE, PROG SERVER, DENY", {.address = "192.0.2.7", .is_task = true}));
 }
 
 }  // namespace

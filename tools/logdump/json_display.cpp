@@ -1,4 +1,3 @@
-#include <date/date.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -27,16 +26,7 @@ json::string to_json(std::string_view text) {
   return error ? json::string{"\\x" + to_hex(text)} : json::string{text};
 }
 
-json::string to_json(Timestamp time) {
-  const auto day = date::floor<date::days>(time);
-  const date::year_month_day calendar{day};
-  const date::hh_mm_ss clock{time - day};
-  return json::string{
-      fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:06}Z", static_cast<int>(calendar.year()),
-                  static_cast<unsigned>(calendar.month()), static_cast<unsigned>(calendar.day()),
-                  clock.hours().count(), clock.minutes().count(), clock.seconds().count(),
-                  clock.subseconds().count())};
-}
+json::string to_json(Timestamp time) { return json::string{format_utc(time)}; }
 
 // Every value is a string, since readers of JSON round large numbers.
 json::object to_json(Row row, const Table& table) {
@@ -68,6 +58,9 @@ void add(json::object& object, const Contents& contents) {
   for (const auto& [name, value] : contents.notes) object[name] = to_json(value);
   if (!contents.before.bytes.empty()) object["before"] = to_json(contents.before, *contents.table);
   if (!contents.after.bytes.empty()) object["after"] = to_json(contents.after, *contents.table);
+  json::object tokens;
+  for (const auto& [name, text] : contents.tokens) tokens[to_json(name)] = to_json(text);
+  if (!tokens.empty()) object["tokens"] = std::move(tokens);
   if (contents.loaded.empty()) return;
   json::array& rows = object["rows"].emplace_array();
   for (const Row row : contents.loaded) rows.push_back(to_json(row, *contents.table));
