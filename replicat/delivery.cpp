@@ -51,7 +51,10 @@ void Delivery::run() {
   }
   if (verifier_) verifier_->cancel();
   // Half a transaction rolls back with the connection, and takes the rest of its group along.
-  if (!pending_.in_transaction) commit(Durability::durable);
+  try {
+    if (!pending_.in_transaction) commit(Durability::durable);
+  } catch (const Rejected&) {  // NOLINT(bugprone-empty-catch): the next start deals with it.
+  }
 }
 
 void Delivery::step() {
@@ -132,8 +135,11 @@ Error Delivery::with_remedy(const Rejected& rejected) const {
 void Delivery::take(const Begin& begin) {
   const process::Window::Side side = window_.locate(begin);
   is_skipping_ = side == process::Window::Side::before;
-  is_finished_ = side == process::Window::Side::past;
-  if (is_finished_) return;
+  if (side == process::Window::Side::past) {
+ commit(Durability::durable);
+ is_finished_ = true;
+ return;
+}
   pending_.in_transaction = true;
   pending_.progress.note(begin);
   applier_.begin(begin, reader_.position());

@@ -202,7 +202,10 @@ if (const auto* begin = std::get_if<Begin>(&record)) {
     open_.note(*marker);
     if (markers_.size() < kMostMarkersHeld) markers_.push_back(*marker);
   } else if (std::holds_alternative<Commit>(record) && std::exchange(in_transaction_, false)) {
-    if (!open_.csn.empty()) committed_ = open_;
+    if (!open_.csn.empty()) {
+ if (!open_.heartbeat) open_.heartbeat = committed_.heartbeat;
+ committed_ = std::exchange(open_, {});
+}
     worker_.monitor.statistics().commit();
   }
 }

@@ -13,6 +13,7 @@
 #include "tests/bench/sqlite.h"
 #include "tests/bench/workloads.h"
 #include "tests/support/pipeline.h"
+#include "tests/bench/tools.h"
 
 namespace trailspan::test {
 namespace {
@@ -75,6 +76,7 @@ class Trailspan final : public Contestant {
     pipeline_.add();
   }
   void start() override { pipeline_.start(); }
+  void reapply() { pipeline_.target_home().command("REAPPLY REPLICAT rep"); }
 
  private:
   void stop() override { pipeline_.stop(); }
@@ -144,13 +146,19 @@ double measure_backlog(Servers& servers, const Workload& workload) {
   std::array<std::vector<double>, 2> rates;
   for (std::size_t i = 0; i < race.contestants.size(); ++i) {
     Contestant& contestant = *race.contestants[i];
-    contestant.target().execute("CHECKPOINT");
+    const bool is_damaged = i % 2 == 0 && !workload.damage.empty();
+ if (is_damaged) contestant.target().execute(workload.damage);
+ contestant.target().execute("CHECKPOINT");
     const Instant began = now();
     contestant.start();
     await_finish(contestant.target());
     rates.at(i % 2).push_back(static_cast<double>(workload.changes) / 1000 /
                               seconds(now() - began));
-    require_equal(*race.source, contestant.target(), workload.tables);
+    if (is_damaged) {
+ contestant.target().execute(workload.mend);
+ dynamic_cast<Trailspan&>(contestant).reapply();
+}
+require_equal(*race.source, contestant.target(), workload.tables);
     contestant.retire();
   }
   servers.source.drop_database(race.source->name());
@@ -160,7 +168,7 @@ double measure_backlog(Servers& servers, const Workload& workload) {
       "{:<8}{:>5.2f}x   Trailspan {:>4.0f} ({:.0f})   {} {:>4.0f} ({:.0f})   "
       "thousand changes/s\n",
       workload.name, ours / theirs, ours, fmt::join(rates[0], " "),
-      workload.maps.empty() ? "subscription" : "unmapped", theirs, fmt::join(rates[1], " "));
+      workload.maps.empty() ? "subscription" : "plain", theirs, fmt::join(rates[1], " "));
   return ours / theirs;
 }
 
@@ -250,7 +258,7 @@ void measure_memory(Servers& servers) {
 
 void measure(const std::set<std::string>& chosen) {
   std::set<std::string> known{"ceiling", "delay",  "load",   "load-size",
-                              "mapping", "memory", "sqlite", "sqlite-size"};
+                              "mapping", "memory", "sqlite", "sqlite-size", "discard", "info", "search", "tools"};
   for (const Workload& workload : workloads()) known.insert(workload.name);
   if (!std::ranges::includes(known, chosen)) {
     throw std::runtime_error{fmt::format("choose among: {}", fmt::join(known, " "))};
@@ -270,6 +278,10 @@ void measure(const std::set<std::string>& chosen) {
                std::pow(product, 1 / static_cast<double>(ratios.size())));
   }
   if (wanted.contains("mapping")) measure_backlog(servers, mapped_tpcb());
+  for (const Workload& workload : wanted.contains("discard") ? discarding() : std::vector<Workload>{}) measure_backlog(servers, workload);
+  if (wanted.contains("info")) measure_info();
+  if (wanted.contains("search")) measure_search();
+  if (wanted.contains("tools")) measure_tools(servers.source, servers.target);
   if (wanted.contains("ceiling")) measure_ceiling(servers);
   if (wanted.contains("delay")) measure_delay(servers);
   if (wanted.contains("memory")) measure_memory(servers);

@@ -18,11 +18,16 @@ struct Workload {
   // What the contestants have to catch up with.
   std::function<void(PostgresDatabase&)> write_backlog;
   std::string maps{};  // the replicat's statements; empty for a plain copy
+  // For a target that is to reject rows: what makes it do so, and what ends that.
+  std::string damage{};
+  std::string mend{};
 };
 
 const std::vector<Workload>& workloads();
 // With a COLMAP and a FILTER on every table. They change nothing, so the copy can still be checked.
 Workload mapped_tpcb();
+// tpcb and insert, with targets that reject one change in 10,000.
+std::vector<Workload> discarding();
 
 // The table `events`, and rows for it.
 void create_events(Database& database);

@@ -294,7 +294,7 @@ std::string block(const std::string& example, const std::string& comment) {
 TEST_CASE("mapping: the manual's examples do what it says") {
   const auto [title, table] = GENERATE(
       Catch::Generators::table<std::string, std::string>({{"A renamed schema", "sales.orders"},
-                                                          {"A masked copy", "customers"},
+                                                          {"A masked copy", "customers"}, {"An exceptions table", "stock_errors"},
                                                           {"An audit table", "accounts_log"}}));
   const std::string page = read_text(source_folder() / "docs/mapping.md");
   const std::size_t start = page.find("### " + title);
