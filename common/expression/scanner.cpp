@@ -22,8 +22,10 @@ std::size_t read_quoted(std::string_view rest, Piece& piece) {
   const char quote = rest.front();
   piece.kind = quote == '"' ? Piece::Kind::quoted_name : Piece::Kind::literal;
   for (std::size_t i = 1; i < rest.size(); ++i) {
-    // A doubled quote stands for one.
-    if (rest[i] == quote && !rest.substr(++i).starts_with(quote)) return i;
+    if (rest[i] == quote) {
+      ++i;  // a doubled quote stands for one
+      if (!rest.substr(i).starts_with(quote)) return i;
+    }
     piece.text += rest[i];
   }
   throw piece.error({.failed = fmt::format("a {} is not closed", quote),

@@ -43,9 +43,8 @@ Term concatenate(const Call& call) {
 }
 
 Term concatenate_beginnings(const Call& call) {
-  std::vector<Term> operands;
-  for (std::size_t i = 0; i < call.size(); ++i)
-    operands.push_back(i % 2 == 0 ? call.value(i) : call.number(i));
+  std::vector<Term> operands = call.values();
+  for (std::size_t i = 1; i < call.size(); i += 2) require_number(operands[i], call.operand(i));
   return strict(Type::text, std::move(operands), [](Values values, Scratch& scratch) {
     std::string text;
     for (std::size_t i = 0; i < values.size(); i += 2)

@@ -1,10 +1,8 @@
 // Mapped and filtered tables, through the stream, LOAD, VERIFY and REPAIR.
+#include "common/base/bytes.h"
 #include "common/base/text.h"
-#include "engines/registry.h"
-#include "replicat/applier.h"
 #include "tests/contract/engine_pair.h"
 #include "tests/support/bank.h"
-#include "tests/support/mapped_table.h"
 
 namespace trailspan::test {
 namespace {
@@ -254,33 +252,19 @@ TEST_CASE("mapping: an extract does not start until the source logs what its fil
   CHECK(databases.target.query("SELECT id FROM people") == Rows{"2"});
 }
 
-TEST_CASE("mapping: only a change that has failed goes to the table for exceptions") {
-  const auto database = create_database(GENERATE(from_range(engine_names())), Side::target);
-  database->execute(
-      "CREATE TABLE t (id INTEGER PRIMARY KEY); CREATE TABLE bad (id INTEGER, number INTEGER, "
-      "why VARCHAR(80))");
-  const params::Settings settings = parse_map_statements(fmt::format(
-      R"(MAP s.t, TARGET {0}.t, REPERROR (1403, EXCEPTION), MAPEXCEPTION (TARGET {0}.bad,
-           INSERTALLRECORDS, COLMAP (USEDEFAULTS, number = @GETENV('LASTERR', 'DBERRNUM'),
-           why = @STRCAT(@GETENV('LASTERR', 'OPTYPE'), ' ', @GETENV('LASTERR', 'ERRTYPE'), ' ',
-                         @GETENV('LASTERR', 'SQLSTATE'), ' ', @GETENV('LASTERR', 'DBERRMSG'))));)",
-      database->schema()));
-  const DatabaseAddress address{database->url()};
-  const auto target = engine_for(address).open_target(address);
-  process::Statistics statistics;
-  replicat::Router router{settings.tables, *target, statistics};
-  replicat::Applier applier{*target, router, statistics, replicat::Method::net_change};
-
-  const Table table = make_table({{"id", ValueType::int32}});
-  const replicat::Destination& destination = *router.destinations(table).at(0);
-  const expression::LastError missing{expression::LastError::kMissing, "02000", "no such row"};
-  CHECK(destination.reaction_to(missing).response == mapping::Response::exception);
-  applier.take(SpeltChange{table, "insert 1"}.change);
-  applier.take_exception(destination, SpeltChange{table, "delete 2"}.change, missing);
-  applier.flush();
-  target->commit_set_up();
-  CHECK(database->rows("t") == Rows{"1"});
-  CHECK(database->rows("bad") == Rows{"2|1403|DELETE DB 02000 no such row"});
+TEST_CASE_METHOD(MappedPair, "mapping: a long value that an update leaves out is still known") {
+  // It does not compress, so PostgreSQL stores it apart from its row.
+  const std::string doc = to_hex(random_bytes(20'000));
+  source->execute("CREATE TABLE t (id INTEGER PRIMARY KEY, n INTEGER, doc TEXT)");
+  target->execute("CREATE TABLE t (id INTEGER PRIMARY KEY, doc TEXT, total INTEGER)");
+  log_whole_rows("t");
+  pipeline.options().maps =
+      map("t", "t", ", WHERE (n > 0), COLMAP (USEDEFAULTS, total = n + @STRLEN(doc))");
+  pipeline.start();
+  source->execute(fmt::format("INSERT INTO t VALUES (1, 0, '{0}'), (2, 1, '{0}')", doc));
+  pipeline.wait_until_caught_up();
+  source->execute("UPDATE t SET n = n + 1");
+  CHECK(caught_up("t") == Rows{"1|" + doc + "|40001", "2|" + doc + "|40002"});
 }
 
 // The rest of the example's fenced block that starts with this comment; empty if there is none.

@@ -256,7 +256,7 @@ TEST_CASE("expression: @RANGE puts a value in one range, whichever engine it com
 
 TEST_CASE("expression: a change tells about itself and its transaction") {
   const Table table = make_table({{"id", ValueType::int32}, {"n", ValueType::int32}});
-  const expression::Occasion occasion{"0/1A", "742", Timestamp{86'400s + 5us}};
+  expression::Occasion occasion{"0/1A", "742", Timestamp{86'400s + 5us}};
   const auto of = [&](std::string_view change, const std::string& expression) {
     return result(expression, SpeltChange{table, change}.change, occasion);
   };
@@ -275,6 +275,14 @@ TEST_CASE("expression: a change tells about itself and its transaction") {
         trim(output_of({"uname", "-n"})));
   CHECK(of("insert 1|5", "@GETENV('LASTERR', 'DBERRMSG')") == "NULL");
   CHECK(of("insert 1|5", "@TOKEN('absent')") == "NULL");
+
+  occasion.error = {1403, "02000", "no such row"};
+  for (const auto& [name, value] : Cases{{"DBERRNUM", "1403"},
+                                         {"SQLSTATE", "02000"},
+                                         {"DBERRMSG", "no such row"},
+                                         {"ERRTYPE", "DB"},
+                                         {"OPTYPE", "INSERT"}})
+    CHECK(of("insert 1|5", "@GETENV('LASTERR', '" + name + "')") == value);
 }
 
 TEST_CASE("expression: a row with no result is named, with its table and the expression") {
