@@ -254,7 +254,8 @@ TEST_CASE("mapping: an extract does not start until the source logs what its fil
 
 TEST_CASE_METHOD(MappedPair, "mapping: a long value that an update leaves out is still known") {
   // It does not compress, so PostgreSQL stores it apart from its row.
-  const std::string doc = to_hex(random_bytes(20'000));
+  std::string doc;
+  while (doc.size() < 40'000) doc += fmt::format("{:016x}", checksum(doc));
   source->execute("CREATE TABLE t (id INTEGER PRIMARY KEY, n INTEGER, doc TEXT)");
   target->execute("CREATE TABLE t (id INTEGER PRIMARY KEY, doc TEXT, total INTEGER)");
   log_whole_rows("t");
