@@ -38,18 +38,19 @@ void run_extract(const process::Worker& worker) {
       .capture = CaptureName::of(worker.group.name.text(), worker.catalog.home_id()),
       .tables = worker.settings.tables};
   std::optional<trail::Reader> replayed;
- process::Outputs outputs{worker}; open_in_step(worker, outputs, replayed);
+  process::Outputs outputs{worker};
+  open_in_step(worker, outputs, replayed);
   options.start = outputs.durable().source();
   const auto source = engine_for(options.address).open_source(options);
   log_old_values(options);
-  for (const params::Output& output : worker.settings.outputs) check_statements(options.address, output.tables);
+  for (const params::Output& output : worker.settings.outputs)
+    check_statements(options.address, output.tables);
 
   std::optional<Journal> journal;
   if (worker.settings.outputs.size() > 1) journal.emplace(worker, outputs);
   process::Window window{worker};
-  process::WindowedSink windowed{window, outputs,
-                                 options.start};
-  SnapshotServer snapshots{*source, windowed, options.start};
+  process::WindowedSink windowed{window, outputs, options.start};
+  SnapshotServer snapshots{*source, options, windowed};
   Pulse pulse{worker, *source, snapshots};
   pulse.tend();
   worker.running();

@@ -6,6 +6,8 @@
 
 #include "common/base/log.h"
 #include "common/model/csn.h"
+#include "common/process/table_listing.h"
+#include "extract/statement_check.h"
 
 namespace trailspan {
 namespace {
@@ -55,7 +57,10 @@ void SnapshotServer::serve(const UpstreamRequest& request) {
 // Capture stands still while a snapshot is taken, so a try waits little at first. The request is
 // repeated, and each try waits for as long as all have taken so far.
 void SnapshotServer::open(Ticket ticket) {
-  if (ticket == kUnasked || std::ranges::count(served_, ticket, &Served::ticket) > 0) return;
+  owes_listing_ = owes_listing_ || ticket == process::kListingTicket;
+  if (ticket == kUnasked || ticket == process::kListingTicket ||
+      std::ranges::count(served_, ticket, &Served::ticket) > 0)
+    return;
   if (served_.size() >= kMostSnapshots) {
     refuse(ticket, fmt::format("the extract is serving {} snapshots, which is its limit. Try again "
                                "when a LOAD or VERIFY has ended.",
@@ -98,11 +103,26 @@ void SnapshotServer::refuse(Ticket ticket, std::string why) {
   notices_[number] = {{.kind = Answer::Kind::refused, .number = number}, std::move(why)};
 }
 
+// Capture may well go on with less than the right to read every table.
+void SnapshotServer::list_tables() {
+  std::vector<Table> tables;
+  try {
+    tables = logged_definitions(options_.address, options_.tables);
+  } catch (const Error& error) {
+    log::warning(log::Event::capture,
+                 fmt::format("A reader's options cannot be checked beforehand: {}", error.what()));
+  }
+  for (const Table& table : tables)
+    answers_.write({Answer::Kind::listed, process::kListing, &table});
+  answers_.write({Answer::Kind::lost, process::kListing});
+}
+
 bool SnapshotServer::tend() {
   ready_.clear();
   if (position_.bytes.empty()) return false;
 
-  bool has_written = !notices_.empty();
+  bool has_written = !notices_.empty() || owes_listing_;
+  if (std::exchange(owes_listing_, false)) list_tables();
   for (auto& [number, notice] : std::exchange(notices_, {})) {
     notice.answer.bytes = notice.text;
     answers_.write(notice.answer);

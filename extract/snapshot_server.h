@@ -17,8 +17,12 @@ namespace trailspan {
 // The source's records pass through it on their way to the trail.
 class SnapshotServer final : public RecordSink {
  public:
-  SnapshotServer(Source& source, RecordSink& output, SourcePosition position)
-      : source_{source}, output_{output}, answers_{output}, position_{std::move(position)} {}
+  SnapshotServer(Source& source, const SourceOptions& options, RecordSink& output)
+      : source_{source},
+        options_{options},
+        output_{output},
+        answers_{output},
+        position_{options.start} {}
 
   void write(const Record& record) override;
   // Only while all that the source has passed on is synced and acknowledged.
@@ -45,9 +49,11 @@ class SnapshotServer final : public RecordSink {
 
   void open(Ticket ticket);
   void ask(const AskSnapshot& request);
+  void list_tables();
   void refuse(Ticket ticket, std::string why);
 
   Source& source_;
+  const SourceOptions& options_;
   RecordSink& output_;
   AnswerWriter answers_;
   SourcePosition position_;  // of the last commit; empty inside a transaction
@@ -55,6 +61,7 @@ class SnapshotServer final : public RecordSink {
   std::list<Served> served_;
   std::map<Ticket, Instant> blocked_since_;
   std::map<std::uint64_t, Notice> notices_;  // by ticket or snapshot
+  bool owes_listing_ = false;
 };
 
 }  // namespace trailspan

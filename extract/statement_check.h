@@ -10,4 +10,7 @@ namespace trailspan {
 // Throws for the first statement that does not fit.
 void check_statements(const DatabaseAddress& database, const mapping::Rules& rules);
 
+// As the log would now give them.
+std::vector<Table> logged_definitions(const DatabaseAddress& database, const mapping::Rules& rules);
+
 }  // namespace trailspan

@@ -4,6 +4,7 @@
 
 #include "common/base/stop.h"
 #include "common/process/outputs.h"
+#include "common/process/table_listing.h"
 #include "common/process/window.h"
 #include "common/trail/reader.h"
 
@@ -26,7 +27,8 @@ trail::Position earliest(const std::vector<SourcePosition>& tails, const trail::
 }
 
 // False once the reader has caught up.
-bool copy_slice(trail::Reader& reader, process::Outputs& outputs, process::WindowedSink& sink) {
+bool copy_slice(trail::Reader& reader, process::Outputs& outputs, process::WindowedSink& sink,
+                process::TableListing& listing) {
   const Instant deadline = now() + kSlice;
   for (int count = 1; !sink.is_closed() && (count % kRecordsPerClockCheck != 0 || now() < deadline);
        ++count) {
@@ -35,8 +37,10 @@ bool copy_slice(trail::Reader& reader, process::Outputs& outputs, process::Windo
     if (reader.is_encrypted()) outputs.keep_encrypted();
     if (std::holds_alternative<Commit>(*record)) {
       sink.write(Commit{{reader.position().to_bytes()}});
-    } else {
-      sink.write(*record);
+    } else if (const auto* answer = std::get_if<Answer>(&*record);
+               answer == nullptr || !listing.is_stale(*answer)) {
+      sink.write(*record);  // which also checks a listed table
+      if (answer != nullptr) listing.take(*answer);
     }
   }
   return true;
@@ -65,10 +69,12 @@ void run_pump(const process::Worker& worker) {
   if (worker.settings.requires_encryption) reader.require_encryption();
   process::WindowedSink sink{window, outputs, {start.to_bytes()}};
   if (outputs.durable().source().bytes != start.to_bytes()) sink.write(Commit{{start.to_bytes()}});
-  worker.running();
+  process::TableListing listing{worker};
+  if (listing.lets_start()) worker.running();
 
   while (!stop_requested() && !sink.is_closed()) {
-    const bool more = copy_slice(reader, outputs, sink);
+    const bool more = copy_slice(reader, outputs, sink, listing);
+    if (listing.lets_start()) worker.running();
     if (outputs.has_unsynced_commit()) outputs.sync();
     sink.synced();
     pass_requests_on();
@@ -79,6 +85,7 @@ void run_pump(const process::Worker& worker) {
                    .remedy = "Put the input's original files back, or move the pump with ALTER."}};
     }
     if (worker.settings.ends_at_runtime) return;
+    listing.ask();
     if (window.needs_proof_of_end()) protocol::send_upstream(input, Marker{});
     worker.idle(outputs.descriptors({reader.descriptor()}));
   }

@@ -25,17 +25,19 @@ Delivery::Delivery(const process::Worker& worker, Target& target, const trail::P
       reader_{disk(), worker.group.input, start},
       router_{worker.settings.tables, target, worker.monitor.statistics()},
       discards_{target, instantiation_owner(worker.group, start.trail), discards},
- applier_{target, router_, worker.monitor.statistics(),
+      applier_{target, router_, worker.monitor.statistics(),
                worker.settings.set_based ? Method::net_change : Method::row_by_row, &discards_},
       window_{window},
       exemptions_{exemptions},
-      
       committed_{start} {
   if (worker.settings.requires_encryption) reader_.require_encryption();
   report_progress();
   look_for_job();
+  report_start();
+}
 
-  worker.running(loader_->describe_failures());
+void Delivery::report_start() {
+  if (listing_.lets_start()) worker_.running(loader_->describe_failures());
 }
 
 void Delivery::run() {
@@ -75,6 +77,8 @@ void Delivery::wait() {
   if (std::exchange(exemptions_.skips_next, false))
     log::warning(log::Event::discard,
                  "No transaction was waiting, so SKIPTRANSACTION has skipped none.");
+  listing_.ask();
+  report_start();
   if (window_.needs_proof_of_end()) protocol::send_upstream(worker_.group.input, Marker{});
   tend_jobs();
   const bool has_news =
@@ -110,11 +114,14 @@ void Delivery::react(const Rejected& rejected) {
   if (verdict_.transaction != committed_) verdict_ = {committed_};
   const auto& [response, retries, delay] = rejected.reaction;
   const bool is_retry = response == retry_operation || response == retry_transaction;
-  if (rejected.transaction != committed_ || response == abend || (is_retry && verdict_.retries++ >= retries.value_or(kUsualRetries)))
+  if (rejected.transaction != committed_ || response == abend ||
+      (is_retry && verdict_.retries++ >= retries.value_or(kUsualRetries)))
     throw with_remedy(rejected);
   rewind();
   if (!is_retry) {
-    verdict_.set_aside_for = fmt::format("its transaction failed: {}: {}", rejected.explanation().failed, rejected.explanation().cause);
+    verdict_.set_aside_for =
+        fmt::format("its transaction failed: {}: {}", rejected.explanation().failed,
+                    rejected.explanation().cause);
     if (response == except_transaction) verdict_.exception = rejected.error;
     return;
   }
@@ -126,9 +133,13 @@ void Delivery::react(const Rejected& rejected) {
 
 Error Delivery::with_remedy(const Rejected& rejected) const {
   Explanation explanation = rejected.explanation();
-  if (explanation.remedy.empty()) explanation.remedy = "Mend the target, then start the replicat again; it resumes with this transaction.";
+  if (explanation.remedy.empty())
+    explanation.remedy =
+        "Mend the target, then start the replicat again; it resumes with this transaction.";
   if (rejected.transaction == committed_)
-    explanation.remedy += fmt::format(" To skip the transaction with CSN {}, run START {}, SKIPTRANSACTION.", rejected.csn, worker_.group.title());
+    explanation.remedy +=
+        fmt::format(" To skip the transaction with CSN {}, run START {}, SKIPTRANSACTION.",
+                    rejected.csn, worker_.group.title());
   return Error{std::move(explanation)};
 }
 
@@ -136,10 +147,10 @@ void Delivery::take(const Begin& begin) {
   const process::Window::Side side = window_.locate(begin);
   is_skipping_ = side == process::Window::Side::before;
   if (side == process::Window::Side::past) {
- commit(Durability::durable);
- is_finished_ = true;
- return;
-}
+    commit(Durability::durable);
+    is_finished_ = true;
+    return;
+  }
   pending_.in_transaction = true;
   pending_.progress.note(begin);
   applier_.begin(begin, reader_.position());
@@ -173,6 +184,10 @@ void Delivery::take(Marker marker) {
 }
 
 void Delivery::take(const Answer& answer) {
+  // A load creates the targets that are missing.
+  if (const Table* listed = listing_.take(answer);
+      listed != nullptr && router_.survey(listed->name).missing.empty())
+    router_.destinations(*listed);
   // The checkpoint stays in front of it, so a task that is started again ends again.
   if (answer.kind == Answer::Kind::closed && worker_.group.is_task) {
     loader_->finish_task();
@@ -188,6 +203,7 @@ void Delivery::take(const Commit& end) {
   // A command sends a marker to have its job noticed at once.
   const bool is_due = pending_.has_marker || tending_.due();
   if (is_due) look_for_job();
+  if (is_due) report_start();
   if (std::exchange(pending_.has_answer, false) || is_due) tend_jobs();
   if (applier_.operations() >= worker_.settings.operations_per_commit || pending_.must_last ||
       reader_.position() == commit_at_) {
@@ -231,10 +247,11 @@ void Delivery::commit(Durability durability) {
   discards_.committed();
   if (durability == Durability::durable && window_.is_open()) window_.settle();
   if (verdict_.retries > 0 && position != verdict_.transaction) {
- verdict_ = {};
- worker_.running(loader_->describe_failures());
-}
- committed_ = position; durability_ = durability;
+    verdict_ = {};
+    worker_.running(loader_->describe_failures());
+  }
+  committed_ = position;
+  durability_ = durability;
 
   worker_.monitor.statistics().commit();
   report_progress();
@@ -268,7 +285,7 @@ bool Delivery::retreat_to_commit_before(const trail::Position& failed) {
 
 // To the last commit.
 void Delivery::rewind() {
- target_.roll_back();
+  target_.roll_back();
   discards_.roll_back();
   window_.rewind();
   worker_.monitor.statistics().roll_back();

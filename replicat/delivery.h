@@ -9,6 +9,7 @@
 #include <optional>
 #include <vector>
 
+#include "common/process/table_listing.h"
 #include "common/process/window.h"
 #include "replicat/discard_file.h"
 #include "replicat/verifier.h"
@@ -48,6 +49,7 @@ class Delivery {
   void tend_jobs();
   void commit(Durability durability);
   void report_progress();
+  void report_start();
   void report_markers();
   bool retreat_to_commit_before(const trail::Position& failed);
   [[nodiscard]] Error with_remedy(const Rejected& rejected) const;
@@ -64,6 +66,7 @@ class Delivery {
   std::optional<Verifier> verifier_;
   std::uint64_t job_ = 0;  // the last that was seen
   Interval tending_{200ms};
+  process::TableListing listing_{worker_};
   process::Window& window_;
   Exemptions& exemptions_;
   // What REPERROR has said of the transaction that starts there.

@@ -238,7 +238,10 @@ Error Cursor::unexpected(std::string_view what) {
                              .remedy = "Add it there."});
   }
   std::string remedy = "See the reference pages for what may stand here.";
-  if (const auto nearest = closest_word(peek().text, tried_)) {
+  // A stray blank may have split the word.
+  auto nearest = closest_word(peek().text, tried_);
+  if (!nearest) nearest = closest_word(peek().text + tokens_[next_ + 1].text, tried_);
+  if (nearest) {
     remedy = fmt::format("Did you mean {}?", *nearest);
   } else if (peek().text.starts_with('#')) {
     remedy = "A comment starts with --. A macro must be defined before it is used.";

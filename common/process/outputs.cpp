@@ -7,6 +7,7 @@
 
 #include "common/mapping/selector.h"
 #include "common/protocol/trail_link.h"
+#include "common/trail/boundary.h"
 #include "common/trail/records.h"
 
 namespace trailspan::process {
@@ -49,7 +50,14 @@ std::unique_ptr<protocol::Outlet> open_outlet(const Group& group, const params::
       *output.host, {group.name, output.trail.name, output.host->timeout, group.is_task}, catalog);
 }
 
-bool is_about_table(const Record& record) { return table_of(record) != nullptr || trail::definition_of(record) != nullptr; }
+bool starts_encrypted(const Group& group, const params::Output& output) {
+  return output.encrypts ? *output.encrypts
+                         : group.kind == GroupKind::pump && ends_encrypted(group.input);
+}
+
+bool is_about_table(const Record& record) {
+  return table_of(record) != nullptr || trail::definition_of(record) != nullptr;
+}
 
 }  // namespace
 
@@ -62,7 +70,7 @@ void roll_trails_over(const Group& group, const params::Settings& settings,
     trail::Writer writer{outlet->store(),
                          {.name = output.trail.name.text(),
                           .producer = tail->producer,
-                          .encrypts = output.encrypts.value_or(false)}};
+                          .encrypts = starts_encrypted(group, output)}};
     writer.roll_over();
     writer.sync();
   }
@@ -72,7 +80,10 @@ void roll_trails_over(const Group& group, const params::Settings& settings,
 class Outputs::Lane final : public RecordSink {
  public:
   Lane(Outputs& outputs, const params::Output& named, params::OutputTrail linked)
-      : output{named}, trail{std::move(linked)}, outlet{open_outlet(outputs.worker_.group, named, outputs.worker_.catalog)}, outputs_{outputs} {}
+      : output{named},
+        trail{std::move(linked)},
+        outlet{open_outlet(outputs.worker_.group, named, outputs.worker_.catalog)},
+        outputs_{outputs} {}
 
   void write(const Record& record) override { outputs_.take_selected(*this, record); }
 
@@ -89,7 +100,8 @@ class Outputs::Lane final : public RecordSink {
       if (answer->kind == Answer::Kind::rows && outputs_.worker_.group.is_task)
         statistics_.count(line_for(*answer->table), Operation::insert, answer->number);
     } else if (const auto* truncate = std::get_if<Truncate>(&record)) {
-      statistics_.count_truncate(statistics_.line(truncate->table, truncate->table, trail.name.text()));
+      statistics_.count_truncate(
+          statistics_.line(truncate->table, truncate->table, trail.name.text()));
     }
   }
 
@@ -145,7 +157,7 @@ void Outputs::open(trail::ProducerId producer, const SourcePosition& from) {
             .file_size = lane->trail.megabytes.value() * kMegabyte,
             .start = from,
             .written = last != written.end() ? std::optional{last->end} : std::nullopt,
-            .encrypts = lane->output.encrypts.value_or(false)});
+            .encrypts = starts_encrypted(worker_.group, lane->output)});
     if (last != written.end()) written.erase(last);
     lane->is_ahead = lane->writer->durable().source() != from;
   }
@@ -195,7 +207,7 @@ void Outputs::deliver(const Record& record) {
 }
 
 void Outputs::note(const Record& record) {
-if (const auto* begin = std::get_if<Begin>(&record)) {
+  if (const auto* begin = std::get_if<Begin>(&record)) {
     open_.note(*begin);
     in_transaction_ = true;
   } else if (const auto* marker = std::get_if<Marker>(&record)) {
@@ -203,9 +215,9 @@ if (const auto* begin = std::get_if<Begin>(&record)) {
     if (markers_.size() < kMostMarkersHeld) markers_.push_back(*marker);
   } else if (std::holds_alternative<Commit>(record) && std::exchange(in_transaction_, false)) {
     if (!open_.csn.empty()) {
- if (!open_.heartbeat) open_.heartbeat = committed_.heartbeat;
- committed_ = std::exchange(open_, {});
-}
+      if (!open_.heartbeat) open_.heartbeat = committed_.heartbeat;
+      committed_ = std::exchange(open_, {});
+    }
     worker_.monitor.statistics().commit();
   }
 }
@@ -240,7 +252,8 @@ std::vector<UpstreamRequest> Outputs::take_requests() {
   std::vector<UpstreamRequest> requests{orders.markers.begin(), orders.markers.end()};
   for (const auto& lane : lanes_) {
     if (orders.rolls_over && lane->writer) lane->writer->roll_over();
-    for (UpstreamRequest& each : lane->outlet->take_requests()) requests.push_back(lane->selector.for_source(std::move(each)));
+    for (UpstreamRequest& each : lane->outlet->take_requests())
+      requests.push_back(lane->selector.for_source(std::move(each)));
   }
   return requests;
 }

@@ -120,4 +120,13 @@ void require_retained(const Name& trail, const Moment& moment) {
                      format_commit_time(first->commit_time), first->csn)}};
 }
 
+bool ends_encrypted(const Name& trail) {
+  const std::optional<Head> head = read_head(disk(), trail);
+  if (!head) return false;
+  FrameScanner scanner{disk(), trail, head->end.location.file};
+  scanner.skip_to(head->commit_offset);
+  const std::optional<Frame> commit = scanner.next(head->end.location.offset);
+  return commit && commit->is_encrypted;
+}
+
 }  // namespace trailspan::trail

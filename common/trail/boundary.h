@@ -17,4 +17,7 @@ Position position_of(const Name& trail, const Moment& moment);
 // Throws if transactions from that moment on may have been purged.
 void require_retained(const Name& trail, const Moment& moment);
 
+// Whether its last durable commit is. False if there is none.
+bool ends_encrypted(const Name& trail);
+
 }  // namespace trailspan::trail

@@ -36,7 +36,7 @@ std::optional<Record> Reader::next() {
   while (records_.empty()) {
     if (!durable_data_ahead()) return std::nullopt;
     frame_ = next_frame(durable_end_);
-    if (requires_encryption_ && !frame_.is_encrypted && frame_.kind != FrameKind::seal) {
+    if (requires_encryption_ && !frame_.is_encrypted) {
       throw Error{
           {.failed = fmt::format("cannot trust {} at RBA {}",
                                  trail_.file(frame_.start.file).string(), frame_.start.offset),
@@ -85,8 +85,10 @@ Frame Reader::next_frame(Location limit) {
   const auto frame = scanner_.next(file == limit.file ? limit.offset : FrameScanner::kNoLimit);
   if (!frame) throw scanner_.damage();
   if (frame->kind == FrameKind::seal) {
+    const Frame seal{
+        .kind = FrameKind::seal, .start = frame->start, .is_encrypted = frame->is_encrypted};
     scanner_ = open(file + 1);
-    return {.kind = FrameKind::seal};
+    return seal;
   }
   if (frame->kind == FrameKind::table) {
     const auto [handle, table] = read_table_frame(frame->payload, tables_);

@@ -279,7 +279,8 @@ std::string block(const std::string& example, const std::string& comment) {
 TEST_CASE("mapping: the manual's examples do what it says") {
   const auto [title, table] = GENERATE(
       Catch::Generators::table<std::string, std::string>({{"A renamed schema", "sales.orders"},
-                                                          {"A masked copy", "customers"}, {"An exceptions table", "stock_errors"},
+                                                          {"A masked copy", "customers"},
+                                                          {"An exceptions table", "stock_errors"},
                                                           {"An audit table", "accounts_log"}}));
   const std::string page = read_text(source_folder() / "docs/mapping.md");
   const std::size_t start = page.find("### " + title);
@@ -299,7 +300,29 @@ TEST_CASE("mapping: the manual's examples do what it says") {
   const std::string rows = block(example, table + " now holds");
   const std::vector<std::string_view> lines = split_lines(trim(rows));
   CHECK(databases.target.rows(table) == Rows{lines.begin(), lines.end()});
-  pipeline.target_home().command("VERIFY REPLICAT rep");
+  // A row that went to the exceptions is missing from its own table.
+  CHECK(pipeline.target_home().ggsci("VERIFY REPLICAT rep").status ==
+        (table == "stock_errors" ? 1 : 0));
+}
+
+TEST_CASE_METHOD(EnginePair,
+                 "mapping: a pump or replicat checks its options before any row has changed") {
+  CAPTURE(source_engine, target_engine);
+  pipeline.on_both("CREATE TABLE t (id INTEGER PRIMARY KEY, n INTEGER)");
+  pipeline.options().maps = map("t", "t", ", COLMAP (id = id, n = nn + 1)");
+  pipeline.add();
+  home.command("START EXTRACT *");
+  std::ignore = home.ggsci("START rep");
+  CHECK_THAT(home.await_abend("rep"), Contains("dirprm/rep.prm:3:") && Contains("nn"));
+
+  home.command("STOP pmp");
+  const std::string pump = read_text(home.path() / "dirprm/pmp.prm");
+  home.write_parameters("pmp",
+                        pump + fmt::format("TABLE {}.t, COLSEXCEPT (secret);", source->schema()));
+  std::ignore = home.ggsci("START pmp");
+  CHECK_THAT(home.await_abend("pmp"), Contains("has no column secret"));
+  pipeline.on_both("ALTER TABLE t ADD COLUMN secret TEXT");
+  CHECK_THAT(home.command("START pmp"), Contains("EXTRACT PMP started."));
 }
 
 }  // namespace

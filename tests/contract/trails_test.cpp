@@ -6,7 +6,8 @@
 namespace trailspan::test {
 namespace {
 
-TEST_CASE_METHOD(OneEngine, "several trails of one extract, and of one pump, each get every change once") {
+TEST_CASE_METHOD(OneEngine,
+                 "several trails of one extract, and of one pump, each get every change once") {
   CAPTURE(engine);
   const auto second = create_database(engine, Side::target);
   const auto third = create_database(engine, Side::target);
@@ -20,10 +21,14 @@ TEST_CASE_METHOD(OneEngine, "several trails of one extract, and of one pump, eac
   const auto append = [&](const std::string& group, const std::string& text) {
     home.write_parameters(group, read_text(home.path() / "dirprm" / (group + ".prm")) + text);
   };
-  append("ext", fmt::format("RMTHOST 127.0.0.1, MGRPORT {}\nRMTTRAIL ./dirdat/cc, MEGABYTES 1\nTABLE {}.payments;", home.port(), schema));
+  append("ext",
+         fmt::format(
+             "RMTHOST 127.0.0.1, MGRPORT {}\nRMTTRAIL ./dirdat/cc, MEGABYTES 1\nTABLE {}.payments;",
+             home.port(), schema));
   append("pmp", "EXTTRAIL ./dirdat/dd\nTABLE *.*;");
   for (const auto& [name, database] : {std::pair{"cc", second.get()}, {"dd", third.get()}}) {
-    home.write_parameters(name, fmt::format("REPLICAT {}\nTARGETDB {}\nMAP *.*, TARGET *.*;", name, database->url()));
+    home.write_parameters(
+        name, fmt::format("REPLICAT {}\nTARGETDB {}\nMAP *.*, TARGET *.*;", name, database->url()));
     home.command(fmt::format("ADD REPLICAT {0}, EXTTRAIL ./dirdat/{0}", name));
   }
   home.command("START ER *");
@@ -44,7 +49,8 @@ TEST_CASE_METHOD(OneEngine, "several trails of one extract, and of one pump, eac
   CHECK(difference(*source, *second, {"payments"}) == kEqual);
   CHECK(second->rows("accounts") == accounts);
   CHECK(difference(*source, *third, kBankTables) == kEqual);
-  CHECK_THAT(home.command("INFO RMTTRAIL *\nSTATS ext"), Contains("Extract Trail: ./dirdat/cc") && Contains("Output to ./dirdat/aa:"));
+  CHECK_THAT(home.command("INFO RMTTRAIL *\nSTATS ext"),
+             Contains("Extract Trail: ./dirdat/cc") && Contains("Output to ./dirdat/aa:"));
 
   // A trail that was left out for a while cannot just be taken up again.
   const std::string both = read_text(home.path() / "dirprm/ext.prm");
@@ -67,30 +73,37 @@ struct Encrypted : OneEngine {
 
   [[nodiscard]] static std::string trails_of(const Home& of) {
     std::string bytes;
-    for (const std::string& file : of.trail_files("")) bytes += read_text(of.path() / "dirdat" / file);
+    for (const std::string& file : of.trail_files(""))
+      bytes += read_text(of.path() / "dirdat" / file);
     return bytes;
   }
 
   void copy_wallet() const {
-    copy(home.path() / "dirwlt", far.path() / "dirwlt", std::filesystem::copy_options::skip_existing | std::filesystem::copy_options::recursive);
+    copy(home.path() / "dirwlt", far.path() / "dirwlt",
+         std::filesystem::copy_options::skip_existing | std::filesystem::copy_options::recursive);
   }
 
   Home& far = pipeline.target_home();
 };
 
-TEST_CASE_METHOD(Encrypted, "an encrypted trail stays so through a pump and reverse, and opens only with its keys") {
+TEST_CASE_METHOD(
+    Encrypted,
+    "an encrypted trail stays so through a pump and reverse, and opens only with its keys") {
   CAPTURE(engine);
   CHECK_THAT(home.failing_command("START ext"), Contains("Run ADD MASTERKEY."));
   home.command("CREATE WALLET\nOPEN WALLET\nADD MASTERKEY\nSTART ER *");
   source->execute("INSERT INTO t VALUES (1, 'first-plain-text')");
   std::ignore = far.ggsci("START rep");
-  CHECK_THAT(far.await_abend("rep"), Contains("this home lacks master key") && Contains("Copy dirwlt/"));
+  CHECK_THAT(far.await_abend("rep"),
+             Contains("this home lacks master key") && Contains("Copy dirwlt/"));
 
   home.command("RENEW MASTERKEY\nSEND ext ROLLOVER");
   CHECK(json("INFO MASTERKEY", {"/keys/0/is_current", "/keys/1/is_current"}) == "false|true");
   copy_wallet();
   home.command("KILL ER *\nSTART ER *");
-  source->execute(fmt::format("INSERT INTO t VALUES (2, '{}-plain-text')", std::string(300'000, 'x')));
+  source->execute(
+      fmt::format("INSERT INTO t VALUES (2, '{}-plain-text')", std::string(300'000, 'x')));
+  far.write_parameters("rep", read_text(far.path() / "dirprm/rep.prm") + "DECRYPTTRAIL");
   far.command("START rep");
   CHECK(pipeline.difference({"t"}) == kEqual);
   CHECK(dump("aa", {"/after/id"}) == Rows{"1", "2"});
@@ -101,9 +114,8 @@ TEST_CASE_METHOD(Encrypted, "an encrypted trail stays so through a pump and reve
   CHECK(occurrences(bytes, "plain-text") + occurrences(bytes, "card") == 0);
 
   // DECRYPTTRAIL takes nothing that anyone could have written.
-  far.command("STOP rep");
-  far.write_parameters("rep", read_text(far.path() / "dirprm/rep.prm") + "DECRYPTTRAIL");
-  far.command("START rep\nWAIT rep");
+  home.command("STOP pmp\nALTER pmp, ETROLLOVER\nSTART pmp");
+  far.command("WAIT rep");
   home.command("STOP pmp");
   home.write_parameters("pmp", "NOENCRYPTTRAIL\n" + read_text(home.path() / "dirprm/pmp.prm"));
   home.command("START pmp");

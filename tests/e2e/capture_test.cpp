@@ -126,7 +126,7 @@ TEST_CASE("the server keeps hearing from an extract whose trail is blocked") {
   world.pipeline.on_both("CREATE TABLE t (n int, filler text)");
   // With no pump between them, a frozen manager blocks the extract's own writes.
   world.pipeline.add();
-  home.command("DELETE pmp\nADD RMTTRAIL ./dirdat/bb, EXTRACT ext");
+  home.command("DELETE pmp\nDELETE EXTTRAIL ./dirdat/aa\nADD RMTTRAIL ./dirdat/bb, EXTRACT ext");
   home.write_parameters("ext",
                         fmt::format("EXTRACT ext\nSOURCEDB {}\nRMTHOST 127.0.0.1, MGRPORT {}\n"
                                     "RMTTRAIL ./dirdat/bb\nTABLE public.*;",

@@ -36,7 +36,8 @@ struct StoppedPipeline : ScenarioWithOwnServers {
 
   void expect_refusal(const std::string& cause) {
     const Rows before = target.rows("t");
-    CHECK_THAT(start_until_abend("ext"), Contains(cause) && Contains("reload the target's tables"));
+    CHECK_THAT(start_until_abend("ext"),
+               Contains(cause) && Contains("run LOAD REPLICAT group, REPLACE"));
     CHECK(occurrences(home.report("ext"), "  ERROR ") == 2);  // the cause, and PROCESS ABENDING
     CHECK_THAT(home.failing_command("WAIT REPLICAT rep"), Contains("EXTRACT EXT abended"));
     CHECK(target.rows("t") == before);

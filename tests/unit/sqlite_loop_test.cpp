@@ -73,7 +73,7 @@ class Site final : public RecordSink {
     batch.add(*router_.destinations(delta.is_token ? tokens_ : counters_).front(),
               Change::between(delta.is_token ? tokens_ : counters_, {row(held)},
                               {row(held + delta.amount)}));
-    replicat::apply(batch, replicat::Method::net_change, *target_, statistics_);
+    replicat::BatchWriter{*target_, replicat::Method::net_change}.apply(batch);
     target_->commit_set_up();
   }
 

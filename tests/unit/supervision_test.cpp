@@ -1,8 +1,7 @@
-#include "manager/purge.h"
+#include "common/params/parser.h"
+#include "manager/access.h"
 #include "manager/restart_budget.h"
 #include "tests/support/checks.h"
-#include "manager/access.h"
-#include "common/params/parser.h"
 
 namespace trailspan::test {
 namespace {
@@ -21,7 +20,7 @@ TEST_CASE("RETRIES n allows n + 1 restarts, and RESETMINUTES allows them again")
 
 TEST_CASE("a pattern covers the trails of its own folder, however the paths are spelt") {
   const auto covers = [](const char* pattern, const std::string& trail) {
-    return manager::covers(pattern, trail::Name{trail});
+    return trail::covers(pattern, trail::Name{trail});
   };
   CHECK(covers("./dirdat/*", "dirdat/aa"));
   CHECK(covers("dirdat/a*", std::filesystem::current_path() / "dirdat/x/../aa"));
@@ -37,7 +36,8 @@ TEST_CASE("hours of lag never become days") {
 TEST_CASE("the first access rule that matches holds, and a list of allowed addresses is complete") {
   const auto admits = [](const std::string& rules, const manager::Access& access) {
     try {
-      check_access(params::parse("PORT 1\n" + rules, "mgr.prm", params::Role::manager).access, access);
+      check_access(params::parse("PORT 1\n" + rules, "mgr.prm", params::Role::manager).access,
+                   access);
       return true;
     } catch (const Error&) {
       return false;

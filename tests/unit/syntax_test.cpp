@@ -13,31 +13,47 @@ using params::Settings;
 
 std::string opening(Role role) {
   if (role == Role::manager) return "PORT 7809\n";
-  return role == Role::replicat ? "REPLICAT r\nTARGETDB d\nMAP z.z, TARGET z.z;\n" : "EXTRACT e\nSOURCEDB d\nTABLE z.z;\n";
+  return role == Role::replicat ? "REPLICAT r\nTARGETDB d\nMAP z.z, TARGET z.z;\n"
+                                : "EXTRACT e\nSOURCEDB d\nTABLE z.z;\n";
 }
 
 // What a file says beyond its opening, and what it is told has no effect.
 std::string meaning(const Settings& settings) {
   std::vector<std::string> parts;
   const params::Login& login = settings.login;
-  if (!login.user.empty()) parts.push_back(fmt::format("{} {}/{}{}", login.database, login.user, login.password, login.is_encrypted ? " encrypted" : ""));
+  if (!login.user.empty())
+    parts.push_back(fmt::format("{} {}/{}{}", login.database, login.user, login.password,
+                                login.is_encrypted ? " encrypted" : ""));
   for (const params::Output& output : settings.outputs) {
     if (output.trail.name.text() == "./usual") continue;
-    parts.push_back(fmt::format("{}{}{} {}", output.host ? fmt::format("{}:{}", output.host->host, output.host->port) : "", output.trail.name.text(),
-                                output.encrypts == true ? " encrypted" : "", output.tables.included.back().source.spelling()));
+    parts.push_back(fmt::format(
+        "{}{}{} {}", output.host ? fmt::format("{}:{}", output.host->host, output.host->port) : "",
+        output.trail.name.text(), output.encrypts == true ? " encrypted" : "",
+        output.tables.included.back().source.spelling()));
   }
   for (const mapping::Rule& rule : settings.tables.included) {
     if (rule.source.spelling() == "z.z") continue;
-    parts.push_back(rule.source.spelling() + (rule.target.table.text.empty() ? "" : ">" + rule.target.spelling()) + (rule.old_values.are_wanted() ? " whole" : ""));
+    parts.push_back(rule.source.spelling() +
+                    (rule.target.table.text.empty() ? "" : ">" + rule.target.spelling()) +
+                    (rule.old_values.are_wanted() ? " whole" : ""));
   }
-  for (const auto& [name, value] : settings.environment) parts.push_back(fmt::format("{}={}", name, value));
+  for (const auto& [name, value] : settings.environment)
+    parts.push_back(fmt::format("{}={}", name, value));
   if (settings.end) parts.push_back("end " + trail::format_commit_time(*settings.end));
-  for (const Schedule& each : settings.reporting.statistics) parts.push_back(fmt::format("report {} {}:{}", each.weekday.value_or(-1), each.hour, each.minute));
-  if (const auto& every = settings.reporting.count_every) parts.push_back(fmt::format("count {}s {}", *every / 1s, settings.reporting.shows_rate));
-  if (const auto& alerts = settings.source_alerts; alerts.interval != 1min) parts.push_back(fmt::format("warn {}s {}s", alerts.long_transaction / 1s, alerts.interval / 1s));
-  for (const auto& rule : settings.purge) parts.push_back(fmt::format("purge {} {}h", rule.pattern.string(), rule.keep_time / 1h));
-  for (const auto& rule : settings.autorestart) parts.push_back(fmt::format("restart {} {}s", rule.retries, rule.wait / 1s));
-  for (const auto& rule : settings.access) parts.push_back(fmt::format("{} {}", rule.allows ? "allow" : "deny", rule.address));
+  for (const Schedule& each : settings.reporting.statistics)
+    parts.push_back(
+        fmt::format("report {} {}:{}", each.weekday.value_or(-1), each.hour, each.minute));
+  if (const auto& every = settings.reporting.count_every)
+    parts.push_back(fmt::format("count {}s {}", *every / 1s, settings.reporting.shows_rate));
+  if (const auto& alerts = settings.source_alerts; alerts.interval != 1min)
+    parts.push_back(
+        fmt::format("warn {}s {}s", alerts.long_transaction / 1s, alerts.interval / 1s));
+  for (const auto& rule : settings.purge)
+    parts.push_back(fmt::format("purge {} {}h", rule.pattern.string(), rule.keep_time / 1h));
+  for (const auto& rule : settings.autorestart)
+    parts.push_back(fmt::format("restart {} {}s", rule.retries, rule.wait / 1s));
+  for (const auto& rule : settings.access)
+    parts.push_back(fmt::format("{} {}", rule.allows ? "allow" : "deny", rule.address));
   for (const std::string& notice : settings.notices) {
     const std::size_t start = notice.find(' ') + 1;
     parts.push_back("~" + notice.substr(start, notice.find(' ', start) - start));
@@ -46,8 +62,10 @@ std::string meaning(const Settings& settings) {
 }
 
 Settings parse(Role role, const std::string& text) {
-  const bool needs_trail = role == Role::extract && to_upper(text).find("TRAIL ") == std::string::npos;
-  return params::parse(opening(role) + (needs_trail ? "EXTTRAIL usual\n" : "") + text, "x.prm", role);
+  const bool needs_trail =
+      role == Role::extract && to_upper(text).find("TRAIL ") == std::string::npos;
+  return params::parse(opening(role) + (needs_trail ? "EXTTRAIL usual\n" : "") + text, "x.prm",
+                       role);
 }
 
 constexpr Role kE = Role::extract;
@@ -68,7 +86,8 @@ constexpr auto kQuirks = std::to_array<Case>({
     {kM, "PURGEOLDEXTRACTS", "purge ./dirdat/* 0h"},
     {kM, "ACCESSRULE, PROG *, IPADDR 192.0.2.*, ALLOW\nACCESSRULE DENY", "allow 192.0.2.*; deny *"},
     {kM, "AUTORESTART ER *, WAITMINUTES 1, RETRIES 5", "restart 5 60s"},
-    {kM, "DYNAMICPORTLIST 7810-7815, 7820 PURGEOLDEXTRACTS", "purge ./dirdat/* 0h; ~DYNAMICPORTLIST"},
+    {kM, "DYNAMICPORTLIST 7810-7815, 7820 PURGEOLDEXTRACTS",
+     "purge ./dirdat/* 0h; ~DYNAMICPORTLIST"},
     {kR, "MAP a.t, TARGET b.t WHERE (id < 9);", "a.t>b.t"},
     {kR, "MAP a.t, TARGET b.t,\nCOLMAP (USEDEFAULTS);", "a.t>b.t"},
     {kR, "MAP a.t, & \nTARGET b.t;\nUSERID app, &\nPASSWORD pw", "d app/pw; a.t>b.t"},
@@ -77,8 +96,13 @@ constexpr auto kQuirks = std::to_array<Case>({
     {kE, "SPECIALRUN, TRANLOG", "~SPECIALRUN; ~TRANLOG"},
     {kE, "USERID c##cap@db1", "d c##cap@db1/"},
     {kE, "USERID cap@db.example:5432/shop", "d cap@db.example:5432/shop/"},
-    {kE, "TABLE a.t, TOKENS (TK-CSN = @GETENV('TRANSACTION','CSN'), x = @getenv('transaction','xid'));", "a.t"},
-    {kR, "MAP a.t, TARGET b.t, COLMAP (a = @TOKEN ('TK-CSN'), b = @DATENOW(), c = @GETENV (\"GGHEADER\",\"OPTYPE\"));", "a.t>b.t"},
+    {kE,
+     "TABLE a.t, TOKENS (TK-CSN = @GETENV('TRANSACTION','CSN'), x = @getenv('transaction','xid'));",
+     "a.t"},
+    {kR,
+     "MAP a.t, TARGET b.t, COLMAP (a = @TOKEN ('TK-CSN'), b = @DATENOW(), c = @GETENV "
+     "(\"GGHEADER\",\"OPTYPE\"));",
+     "a.t>b.t"},
     {kE, "TABLE public.\"OrderLines\";", "public.\"OrderLines\""},
     {kR, "MAP a.t, TARGET b.t, WHERE (qty = @PRESENT AND qty <> @NULL);", "a.t>b.t"},
     {kR, "SOURCECATALOG db1\nMAP db1.hr.*, TARGET hr.*;", "hr.*>hr.*; ~SOURCECATALOG"},
@@ -91,21 +115,32 @@ constexpr auto kQuirks = std::to_array<Case>({
     {kE, R"(EXTTRAIL C:\gg\dirdat\aa)", "./dirdat/aa z.z"},
     {kE, R"(EXTTRAIL .\dirdat\aa)", "./dirdat/aa z.z"},
     {kE, "EXTTRAIL aa, FORMAT RELEASE 12.2", "./aa z.z; ~FORMAT"},
-    {kE, "END 2030-01-02 03:04:05 REPORT AT 00:05", "end 2030-01-02 03:04:05.000000; report -1 0:5"},
-    {kE, "END 2030/01/02:03:04:05.25\nREPORT ON friday AT 23:30", "end 2030-01-02 03:04:05.250000; report 5 23:30"},
+    {kE, "END 2030-01-02 03:04:05 REPORT AT 00:05",
+     "end 2030-01-02 03:04:05.000000; report -1 0:5"},
+    {kE, "END 2030/01/02:03:04:05.25\nREPORT ON friday AT 23:30",
+     "end 2030-01-02 03:04:05.250000; report 5 23:30"},
     {kE, "WARNLONGTRANS 1H, CHECKINTERVAL 5M", "warn 3600s 300s"},
     {kE, "WARNLONGTRANS 2 hours CHECKINTERVAL 90secs", "warn 7200s 90s"},
     {kR, "REPORTCOUNT EVERY 1 MINUTES RATE", "count 60s true"},
     {kR, "USERID a, PASSWORD AABBCC, BLOWFISH, ENCRYPTKEY DEFAULT", "d a/AABBCC encrypted"},
-    {kE, "TRANLOGOPTIONS _SOMETHING 8, ASMUSER sys@ASM, ASMPASSWORD pw", "~_SOMETHING; ~ASMUSER; ~ASMPASSWORD"},
+    {kE, "TRANLOGOPTIONS _SOMETHING 8, ASMUSER sys@ASM, ASMPASSWORD pw",
+     "~_SOMETHING; ~ASMUSER; ~ASMPASSWORD"},
     {kR, "DBOPTIONS INTEGRATEDPARAMS (parallelism 2)\nBATCHSQL", "~INTEGRATEDPARAMS"},
     {kE, "RMTTRAIL bb\nRMTHOST far, PORT 7810", "far:7810./bb z.z"},
-    {kR, "MACRO #up PARAMS (#c) BEGIN @STRUP(#c) END;\nMAP a.t, TARGET b.t, COLMAP (x=#up(name), y = #up(city));", "a.t>b.t"},
+    {kR,
+     "MACRO #up PARAMS (#c) BEGIN @STRUP(#c) END;\nMAP a.t, TARGET b.t, COLMAP (x=#up(name), y = "
+     "#up(city));",
+     "a.t>b.t"},
     {kR, "MACRO #onerr\nBEGIN\n, TARGET ops.errs\nEND;\nMAP a.t #onerr();", "a.t>ops.errs"},
-    {kR, "MACRO #m PARAMS (#t, #to)\nBEGIN\nMAP a.#t, TARGET #to.#t_old;\nEND;\n#m(x, b)\n#M (y,\n c)", "a.x>b.x_old; a.y>c.y_old"},
+    {kR,
+     "MACRO #m PARAMS (#t, #to)\nBEGIN\nMAP a.#t, TARGET #to.#t_old;\nEND;\n#m(x, b)\n#M (y,\n c)",
+     "a.x>b.x_old; a.y>c.y_old"},
     {kR, "MAP source.t, TARGET target.t;\nREPLICAT map", "source.t>target.t"},
-    {kE, "NOCOMPRESSDELETES\nCOMPRESSUPDATES\nTABLE a.t;\nCOMPRESSDELETES\nTABLE a.u;", "a.t whole; a.u"},
-    {kE, "EXTTRAIL aa\nENCRYPTTRAIL AES192\nRMTHOST h\nRMTTRAIL bb\nTABLE a.t;\nNOENCRYPTTRAIL\nRMTHOST i\nRMTTRAIL bb\nTABLE a.u;",
+    {kE, "NOCOMPRESSDELETES\nCOMPRESSUPDATES\nTABLE a.t;\nCOMPRESSDELETES\nTABLE a.u;",
+     "a.t whole; a.u"},
+    {kE,
+     "EXTTRAIL aa\nENCRYPTTRAIL AES192\nRMTHOST h\nRMTTRAIL bb\nTABLE "
+     "a.t;\nNOENCRYPTTRAIL\nRMTHOST i\nRMTTRAIL bb\nTABLE a.u;",
      "./aa encrypted z.z; h:7809./bb encrypted a.t; i:7809./bb a.u; a.t; a.u"},
 });
 
@@ -122,28 +157,37 @@ TEST_CASE("a task's file needs no name") {
 }
 
 constexpr auto kMistakes = std::to_array<Case>({
-    {kM, "LAGREPORTSHOURS 1", "x.prm:2:1: expected a parameter, not 'LAGREPORTSHOURS'. Did you mean LAGREPORTHOURS?"},
+    {kM, "LAGREPORTSHOURS 1",
+     "x.prm:2:1: expected a parameter, not 'LAGREPORTSHOURS'. Did you mean LAGREPORTHOURS?"},
     {kE, "RMHOST h", "x.prm:5:1: expected a parameter, not 'RMHOST'. Did you mean RMTHOST?"},
     {kE, "RMTRAIL bb", "x.prm:4:1: expected a parameter, not 'RMTRAIL'. Did you mean RMTTRAIL?"},
-    {kR, "ASSUME TARGETDEFS", "x.prm:4:1: expected a parameter, not 'ASSUME'. Did you mean ASSUMETARGETDEFS?"},
-    {kR, "GETTRUNCATE", "x.prm:4:1: expected a parameter, not 'GETTRUNCATE'. Did you mean GETTRUNCATES?"},
+    {kR, "ASSUME TARGETDEFS",
+     "x.prm:4:1: expected a parameter, not 'ASSUME'. Did you mean ASSUMETARGETDEFS?"},
+    {kR, "GETTRUNCATE",
+     "x.prm:4:1: expected a parameter, not 'GETTRUNCATE'. Did you mean GETTRUNCATES?"},
     {kR, "BATCHSQL BATCHSIZE 5", "x.prm:4:10: expected a parameter, not 'BATCHSIZE'."},
+    {kR, "MAP a.t, TARGET b.t, COLSEXCEPT (x);", "x.prm:4:22: COLSEXCEPT is not an option of MAP."},
     {kE, "TRAIL aa", "x.prm:4:1: expected a parameter, not 'TRAIL'."},
-    {kR, "MAP a.t, TARGET b.t, RESOLVECONFLICT (UPDATEROWEXISTS, (DEFAULT, USELATESTVERSION));", "x.prm:4:22: RESOLVECONFLICT is not supported"},
-    {kE, "ADD EXTTRAIL aa", "x.prm:4:1: ADD does not belong in an extract's parameters. It is a command"},
+    {kR, "MAP a.t, TARGET b.t, RESOLVECONFLICT (UPDATEROWEXISTS, (DEFAULT, USELATESTVERSION));",
+     "x.prm:4:22: RESOLVECONFLICT is not supported"},
+    {kE, "ADD EXTTRAIL aa",
+     "x.prm:4:1: ADD does not belong in an extract's parameters. It is a command"},
     {kR, "# nightly", "x.prm:4:1: expected a parameter, not '#'. A comment starts with --."},
-    {kM, "DYNAMICPORTLIST 7810\u20137815", "x.prm:2:17: '7810\u20137815' is not a port or a range of ports. Write a range with a plain hyphen"},
+    {kM, "DYNAMICPORTLIST 7810\u20137815",
+     "x.prm:2:17: '7810\u20137815' is not a port or a range of ports. Write a range with a plain "
+     "hyphen"},
     {kR, "REPLICAT tenletters", "x.prm:4:10: 'tenletters' cannot name a group."},
     {kR, "MAP a.t, TARGET b.t,\nCOLMAP (a = @IF(b, 1, 2);", "x.prm:5:8: this ( is not closed."},
     {kM, "PORT {{ port }}", "x.prm:2:6: '{{' is a placeholder."},
     {kM, "PORT <port>", "x.prm:2:6: '<port>' is a placeholder."},
-    {kM, "PORT ${TRAILSPAN_UNSET}", "x.prm:2:6: the environment variable TRAILSPAN_UNSET is not set."},
+    {kM, "PORT ${TRAILSPAN_UNSET}",
+     "x.prm:2:6: the environment variable TRAILSPAN_UNSET is not set."},
     {kM, "ACCESSRULE, IPADDR db1.example, DENY", "x.prm:2:20: 'db1.example' is not an IP address."},
     {kE, "DDL &\nINCLUDE MAPPED", "x.prm:5:1: DDL is not supported"},
     {kE, "EXCLUDETAG +", "x.prm:5:1: EXCLUDETAG is not supported"},
     {kE, "TRANLOGOPTIONS BUFSIZE 9, EXCLUDEUSER ggs", "x.prm:5:27: EXCLUDEUSER is not supported"},
     {kR, "DBOPTIONS SETTAG 01", "x.prm:4:11: SETTAG is not supported"},
-    {kE, "ENCRYPTTRAIL AES256 KEYNAME k", "x.prm:5:21: KEYNAME is not supported"},
+    {kE, "ENCRYPTTRAIL AES256 KEYNAME k", "x.prm:4:21: KEYNAME is not supported"},
     {kE, "END 01/02/2030", "'01/02/2030' is not a time. Write it as in 2030-01-02 03:04:05."},
     {kE, "EXTTRAIL aa\nEXTTRAIL bb", "trail ./bb has no TABLE."},
     {kE, "EXTTRAIL aa\nEXTTRAIL ./aa\nTABLE a.t;", "trail ./aa is named twice."},
@@ -151,7 +195,8 @@ constexpr auto kMistakes = std::to_array<Case>({
     {kR, "MACRO #m PARAMS (#a) BEGIN #a END;\n#m(1, 2)", "x.prm:5:1: #m takes 1 argument, not 2."},
     {kR, "MACRO #m BEGIN #m() END;\n#m()", "macros and files nest more than 32 deep"},
     {kR, "MACRO #m PARAMS (#a) BEGIN #m(#a#a#a) END;\n#m(x)", "this word grows past 4096 bytes"},
-    {kR, "MACRO #m PARAMS (#a) BEGIN #m(#a #a #a) END;\n#m(x)", "the parameters expand to too much text"},
+    {kR, "MACRO #m PARAMS (#a) BEGIN #m(#a #a #a) END;\n#m(x)",
+     "the parameters expand to too much text"},
     {kR, "INCLUDE ./dirprm/none.mac", "x.prm:4:9: cannot include dirprm/none.mac: it is missing."},
 });
 
@@ -167,12 +212,16 @@ TEST_CASE("INCLUDE starts at the home, and a mistake in a library names that fil
   create_directory(home.path() / "dirprm");
   const auto read = [&](const std::string& library) {
     write_text(home.path() / "dirprm/lib.mac", library);
-    return params::parse("REPLICAT r\nINCLUDE ./dirprm/lib.mac\n#login(hunter2)\nMAP a.t, TARGET b.t;", home.path() / "dirprm/r.prm", kR);
+    return params::parse(
+        "REPLICAT r\nINCLUDE ./dirprm/lib.mac\n#login(hunter2)\nMAP a.t, TARGET b.t;",
+        home.path() / "dirprm/r.prm", kR);
   };
-  const Settings settings = read("\xEF\xBB\xBFMACRO #login PARAMS (#p)\r\nBEGIN\r\nTARGETDB d, USERID u, PASSWORD #p\r\nEND;");
+  const Settings settings = read(
+      "\xEF\xBB\xBFMACRO #login PARAMS (#p)\r\nBEGIN\r\nTARGETDB d, USERID u, PASSWORD #p\r\nEND;");
   CHECK(meaning(settings) == "d u/hunter2; a.t>b.t");
   CHECK_THAT(join(settings.shown, "\n"), !Contains("hunter2"));
-  CHECK_THROWS_WITH(read("\n  TARGETBD d"), Contains("dirprm/lib.mac:2:3: ") && Contains("Did you mean TARGETDB?"));
+  CHECK_THROWS_WITH(read("\n  TARGETBD d"),
+                    Contains("dirprm/lib.mac:2:3: ") && Contains("Did you mean TARGETDB?"));
   CHECK_THROWS_WITH(read("OBEY dirprm/lib.mac"), Contains("nest more than 32 deep"));
 }
 
