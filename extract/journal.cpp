@@ -18,9 +18,12 @@ Error out_of_step() {
 }
 
 void replay(const trail::Name& journal, trail::ProducerId producer,
-            const std::vector<SourcePosition>& tails, process::Outputs& outputs, std::optional<trail::Reader>& reader) { const std::optional<trail::Tail> end = trail::LocalStore{disk(), journal}.recover();
+            const std::vector<SourcePosition>& tails, process::Outputs& outputs,
+            std::optional<trail::Reader>& reader) {
+  const std::optional<trail::Tail> end = trail::LocalStore{disk(), journal}.recover();
   if (!end) throw out_of_step();
-  reader.emplace(disk(), journal, trail::Position{end->head.end.trail, {journal.list(disk()).front(), 0}});
+  reader.emplace(disk(), journal,
+                 trail::Position{end->head.end.trail, {journal.list(disk()).front(), 0}});
   bool is_open = false;
   while (const std::optional<Record> record = reader->next()) {
     const auto* commit = std::get_if<Commit>(&*record);
@@ -36,7 +39,8 @@ void replay(const trail::Name& journal, trail::ProducerId producer,
 
 }  // namespace
 
-void open_in_step(const process::Worker& worker, process::Outputs& outputs, std::optional<trail::Reader>& replayed) {
+void open_in_step(const process::Worker& worker, process::Outputs& outputs,
+                  std::optional<trail::Reader>& replayed) {
   const trail::ProducerId producer{worker.group.id};
   const trail::Name journal = home::journal(worker.group.name.text());
   const std::vector<SourcePosition> tails = outputs.tails();

@@ -15,14 +15,14 @@ namespace trailspan {
 
 // Opens an extract's outputs, however many it has. They know a table by its address, so `replayed`
 // must outlive them.
-void open_in_step(const process::Worker& worker, process::Outputs& outputs, std::optional<trail::Reader>& replayed);
+void open_in_step(const process::Worker& worker, process::Outputs& outputs,
+                  std::optional<trail::Reader>& replayed);
 
 class Journal {
  public:
   // The outputs are open and level. It must outlive every write to them.
   Journal(const process::Worker& worker, process::Outputs& outputs);
 
-  
   // Writes every whole transaction to the outputs. They must be synced before the next call.
   void pass_on();
 

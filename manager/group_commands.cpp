@@ -3,13 +3,13 @@
 
 #include "common/home/home.h"
 #include "common/params/clauses.h"
+#include "common/params/parser.h"
 #include "common/process/outputs.h"
 #include "common/trail/local_store.h"
 #include "engines/registry.h"
 #include "manager/capture.h"
 #include "manager/handlers.h"
 #include "manager/positioning.h"
-#include "common/params/parser.h"
 #include "manager/replicat_target.h"
 
 namespace trailspan::manager {
@@ -35,8 +35,9 @@ params::Option without_effect(Command& command, std::string_view name, std::stri
 void forget_checkpoint(const Command& command, const Group& replicat, const trail::Position& read) {
   const auto [owner, target] = ReplicatTarget{replicat};
   if (const std::uint64_t count = target->remove_discards(owner, {}))
- command.print(fmt::format("WARNING: {} can no longer be reapplied. The discard file stays.", counted(count, "discarded change")));
-for (const Instantiation& each : target->instantiations(owner)) {
+    command.print(fmt::format("WARNING: {} can no longer be reapplied. The discard file stays.",
+                              counted(count, "discarded change")));
+  for (const Instantiation& each : target->instantiations(owner)) {
     if (!each.rebuild.empty()) target->run(each.rebuild);  // its load will never end
     target->save(owner, {each.source});
   }

@@ -34,7 +34,8 @@ Job assign(const Command& command, const GroupView& replicat, Job job) {
     if (last->covers(job) && !needs_operator) return *last;
     if (replicat.process_id) {
       throw Error{{.failed = fmt::format("{} is still {} {}", replicat.group.title(),
-                                         std::array{"loading", "verifying", "reapplying"}.at(static_cast<std::size_t>(last->kind) - 1),
+                                         std::array{"loading", "verifying", "reapplying"}.at(
+                                             static_cast<std::size_t>(last->kind) - 1),
                                          last->tables.spelling()),
                    .remedy = "Wait until that is done; INFO shows how far it is."}};
     }

@@ -7,8 +7,11 @@
 namespace trailspan::manager {
 
 struct ReplicatTarget {
-  explicit ReplicatTarget(const Group& replicat) : owner{instantiation_owner(replicat, replicat.read_position().value_or(trail::Position{}).trail)} {
-    const DatabaseAddress database = home::locate_database(home::load_parameters(replicat.name.text(), params::Role::replicat).login);
+  explicit ReplicatTarget(const Group& replicat)
+      : owner{instantiation_owner(replicat,
+                                  replicat.read_position().value_or(trail::Position{}).trail)} {
+    const DatabaseAddress database = home::locate_database(
+        home::load_parameters(replicat.name.text(), params::Role::replicat).login);
     target = engine_for(database).open_target(database);
   }
 

@@ -22,7 +22,10 @@ constexpr std::uint64_t kMostDiscardsListed = 100;
 
 Group read_replicat(Command& command) {
   command.in.accept("REPLICAT");
-  return command.fresh_views({.extracts = false, .name = params::read_group_name(command.in).text()}).front().group;
+  return command
+      .fresh_views({.extracts = false, .name = params::read_group_name(command.in).text()})
+      .front()
+      .group;
 }
 
 std::unique_ptr<Target> logged_in_target(const Command& command) {
@@ -85,7 +88,8 @@ void info_discards(Command& command) {
   std::uint64_t count = 0;
   for_each_discard(*target, owner, [&](const StoredDiscard& each) {
     if (++count > kMostDiscardsListed) return;
-    listing.add({fmt::format("{}, CSN {}: {}", each.source, each.csn, each.error)}, {{"table", each.source}, {"csn", each.csn}, {"error", each.error}});
+    listing.add({fmt::format("{}, CSN {}: {}", each.source, each.csn, each.error)},
+                {{"table", each.source}, {"csn", each.csn}, {"error", each.error}});
   });
   listing.add_text(fmt::format("{} can be reapplied.", counted(count, "discarded change")));
   listing.finish({}, {{"count", count}});
@@ -96,7 +100,8 @@ void delete_discards(Command& command) {
   command.in.expect_end();
   const std::uint64_t count = target->remove_discards(owner, {});
   target->commit_set_up();
-  command.print(fmt::format("Deleted {}. The discard file stays.", counted(count, "discarded change")));
+  command.print(
+      fmt::format("Deleted {}. The discard file stays.", counted(count, "discarded change")));
 }
 
 }  // namespace trailspan::manager

@@ -12,9 +12,15 @@ constexpr std::uint64_t kMostEmptyRows = 10'000'000;
 
 }  // namespace
 
-Applier::Applier(Target& target, Router& router, process::Statistics& statistics, Method method, Discards* discards)
-    : target_{target}, router_{router}, statistics_{statistics}, discards_{discards},
-      writer_{target, method, [this](const PendingChange& change, const Rejection& rejection) { return attempts_.rescue(change, rejection); }} {}
+Applier::Applier(Target& target, Router& router, process::Statistics& statistics, Method method,
+                 Discards* discards)
+    : target_{target},
+      router_{router},
+      statistics_{statistics},
+      discards_{discards},
+      writer_{target, method, [this](const PendingChange& change, const Rejection& rejection) {
+                return attempts_.rescue(change, rejection);
+              }} {}
 
 void Applier::begin(const Begin& begin, const trail::Position& start) {
   batch_.begin(begin.csn, start);
@@ -34,20 +40,24 @@ void Applier::take_strictly(const Destination& destination, const Change& change
   flush_if_full();
 }
 
-void Applier::take(const Destination& destination, const Change& change, const expression::Occasion& occasion, std::size_t attempt) {
+void Applier::take(const Destination& destination, const Change& change,
+                   const expression::Occasion& occasion, std::size_t attempt) {
   try {
-    for (const Change& mapped : destination.map(change, occasion)) add(destination, mapped, attempt);
+    for (const Change& mapped : destination.map(change, occasion))
+      add(destination, mapped, attempt);
   } catch (const expression::EvaluationError& error) {
     attempts_.fail(attempt, error, {occasion.csn, start_});
   }
 }
 
-void Applier::take_exception(const Destination& failed, const Change& change, expression::Occasion occasion, const expression::LastError& error) {
+void Applier::take_exception(const Destination& failed, const Change& change,
+                             expression::Occasion occasion, const expression::LastError& error) {
   occasion.error = error;
   take(*failed.exception, change, occasion, kNoAttempt);
 }
 
-void Applier::set_aside(const Record& record, const std::string& why, const std::optional<expression::LastError>& error) {
+void Applier::set_aside(const Record& record, const std::string& why,
+                        const std::optional<expression::LastError>& error) {
   const auto* change = std::get_if<Change>(&record);
   if (!error || change == nullptr) {
     statistics_.count_discard(discard_line(*table_of(record)));
@@ -67,7 +77,8 @@ void Applier::set_aside(const Record& record, const std::string& why, const std:
 
 // Its target may well be missing.
 process::Statistics::Line Applier::discard_line(const TableName& source) {
-  if (const auto known = discard_lines_.find(source); known != discard_lines_.end()) return known->second;
+  if (const auto known = discard_lines_.find(source); known != discard_lines_.end())
+    return known->second;
   const auto [present, missing] = router_.survey(source);
   const std::vector<TableName>& names = present.empty() ? missing : present;
   return discard_lines_[source] = router_.line(source, names.empty() ? source : names.front());
@@ -80,7 +91,7 @@ void Applier::take_mapped(const Destination& destination, const Change& change) 
 
 void Applier::add(const Destination& destination, const Change& change, std::size_t attempt) {
   batch_.add(destination, change, attempt);
-  statistics_.count(destination.line, change.operation);
+  if (!is_loading_) statistics_.count(destination.line, change.operation);
   ++operations_;
 }
 
@@ -94,7 +105,7 @@ void Applier::forget_discards(const TableName& source) {
 
 std::optional<Gap> Applier::take(const Truncate& truncate) {
   if (!batch_.changes().empty() || attempts_.bytes() > 0) flush();
-std::optional<Gap> gap;
+  std::optional<Gap> gap;
   for (const auto& [rule, table] : router_.targets(truncate.table)) {
     if (!rule->takes_truncates()) continue;
     if (!truncate.partition.empty() && !target_.has_partition(table, truncate.partition)) {
@@ -116,12 +127,31 @@ void Applier::load(const Table& table, RowRun rows) {
   // Each cell takes a byte or more, and a table may have no column at all.
   if (rows.count > (columns > 0 ? rows.bytes.size() / columns : kMostEmptyRows))
     ByteReader{rows.bytes, "a row"}.malformed("its run ends too early");
-  for (const Destination* destination : router_.destinations(table))
-    load(*destination, destination->mapper ? destination->mapper->map(rows) : rows);
+  for (const Destination* destination : router_.destinations(table)) {
+    if (load_as_set(*destination, rows)) continue;
+    // As changes, so that the row at fault is named, or goes as REPERROR says. Those that wait here
+    // must go on waiting.
+    Applier careful{target_, router_, statistics_, Method::net_change, discards_};
+    careful.is_loading_ = true;
+    std::vector<Cell> cells(columns);
+    ByteReader in{rows.bytes, "a row"};
+    for (std::uint64_t left = rows.count; left > 0; --left) {
+      const Change row{.table = &table, .after = take_row(in, cells)};
+      careful.take(*destination, row, careful.occasion_,
+                   careful.attempts_.add(*destination, row, careful.occasion_));
+    }
+    careful.flush();
+    operations_ += rows.count;
+  }
 }
 
-void Applier::load(const Destination& destination, RowRun rows) {
-  if (rows.count == 0) return;
+bool Applier::load_as_set(const Destination& destination, RowRun rows) {
+  try {
+    if (destination.mapper) rows = destination.mapper->map(rows);
+  } catch (const expression::EvaluationError&) {
+    return false;
+  }
+  if (rows.count == 0) return true;
   const std::size_t columns = destination.route.source->columns.size();
   ByteReader in{rows.bytes, "a row"};
   cells_.resize(rows.count * columns + 1);
@@ -135,22 +165,25 @@ void Applier::load(const Destination& destination, RowRun rows) {
   const bool are_alike = std::ranges::all_of(set.rows, [&](const RowChange& row) {
     return std::ranges::all_of(set.shape.written, [&](auto i) { return row.after[i].sent(); });
   });
-  if (!are_alike || target_.apply({&set, 1})) insert_row_by_row(destination, set.rows, target_);
+  if (!are_alike || target_.apply({&set, 1})) return false;
   operations_ += rows.count;
+  return true;
 }
 
 void Applier::flush() {
   if (!truncates_.empty()) target_.truncate(std::exchange(truncates_, {}));
   writer_.apply(batch_);
-  attempts_.settle([&](const Attempts::Attempt& each) { take_exception(*each.destination, each.change(), *each.occasion, *each.error); });
+  attempts_.settle([&](const Attempts::Attempt& each) {
+    take_exception(*each.destination, each.change(), *each.occasion, *each.error);
+  });
   writer_.apply(batch_);
 }
 
 void Applier::clear() {
   truncates_.clear();
   batch_.clear();
- attempts_.clear();
- operations_ = 0;
+  attempts_.clear();
+  operations_ = 0;
 }
 
 }  // namespace trailspan::replicat

@@ -11,7 +11,8 @@ namespace trailspan::replicat {
 class Applier {
  public:
   // Without `discards`, every change that fails throws Rejected.
-  Applier(Target& target, Router& router, process::Statistics& statistics, Method method, Discards* discards = nullptr);
+  Applier(Target& target, Router& router, process::Statistics& statistics, Method method,
+          Discards* discards = nullptr);
   Applier(const Applier&) = delete;
   Applier& operator=(const Applier&) = delete;
 
@@ -23,7 +24,8 @@ class Applier {
   void take_strictly(const Destination& destination, const Change& change);
   // For each record of a transaction that is not applied. With an error, changes go to the tables
   // for exceptions, where there are any.
-  void set_aside(const Record& record, const std::string& why, const std::optional<expression::LastError>& error);
+  void set_aside(const Record& record, const std::string& why,
+                 const std::optional<expression::LastError>& error);
   // For a change that is in the terms of the destination's route already.
   void take_mapped(const Destination& destination, const Change& change);
   // Returns a gap if a target lacks the partition that is meant.
@@ -42,14 +44,17 @@ class Applier {
   [[nodiscard]] std::uint64_t operations() const { return operations_; }
 
  private:
-  void load(const Destination& destination, RowRun rows);
-  void take(const Destination& destination, const Change& change, const expression::Occasion& occasion, std::size_t attempt);
-  void take_exception(const Destination& failed, const Change& change, expression::Occasion occasion, const expression::LastError& error);
+  // False if it has inserted none.
+  bool load_as_set(const Destination& destination, RowRun rows);
+  void take(const Destination& destination, const Change& change,
+            const expression::Occasion& occasion, std::size_t attempt);
+  void take_exception(const Destination& failed, const Change& change,
+                      expression::Occasion occasion, const expression::LastError& error);
   void add(const Destination& destination, const Change& change, std::size_t attempt);
   void flush_if_full();
   process::Statistics::Line discard_line(const TableName& source);
 
-Target& target_;
+  Target& target_;
   Router& router_;
   process::Statistics& statistics_;
   Discards* discards_;
@@ -62,6 +67,7 @@ Target& target_;
   expression::Occasion occasion_;
   trail::Position start_;  // of the transaction
   std::uint64_t operations_ = 0;
+  bool is_loading_ = false;  // a load's rows are not counted
   std::vector<Cell> cells_;
 };
 

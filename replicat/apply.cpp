@@ -42,7 +42,7 @@ std::vector<const PendingChange*> pointers_to(std::span<const PendingChange> cha
 }
 
 void apply_row_by_row(Changes changes, Target& target, const Rescue& rescue) {
- // A rejection takes its whole piece back, so pieces stay small while there are collisions.
+  // A rejection takes its whole piece back, so pieces stay small while there are collisions.
   for (std::size_t size = kRowsPerPlainPlan; !changes.empty();) {
     const Changes piece = changes.first(std::min(changes.size(), size));
     std::vector<RowSet> sets;
@@ -106,7 +106,8 @@ void BatchWriter::apply(Batch& batch) {
 void BatchWriter::apply_net_change(Batch& batch) {
   // The target checks no foreign key and runs no code of its own, so tables are independent.
   std::map<std::size_t, std::vector<const PendingChange*>> lanes;
-  for (const PendingChange& change : batch.changes()) lanes[change.destination->lane].push_back(&change);
+  for (const PendingChange& change : batch.changes())
+    lanes[change.destination->lane].push_back(&change);
   std::vector<RowSet> sets;
   for (const auto& [lane, changes] : lanes) {
     if (!troubled_.contains(lane)) plan_net_change(changes, batch, sets);
@@ -139,16 +140,6 @@ bool BatchWriter::apply_in_pieces(Changes changes, std::size_t size, Batch& memo
     }
   }
   return is_calm;
-}
-
-void insert_row_by_row(const Destination& destination, std::span<const RowChange> rows,
-                       Target& target) {
-  const Origin snapshot;
-  std::vector<PendingChange> changes;
-  changes.reserve(rows.size());
-  for (const RowChange& row : rows)
-    changes.push_back({&destination, Operation::insert, row, &snapshot});
-  apply_row_by_row(pointers_to(changes), target, {});
 }
 
 }  // namespace trailspan::replicat

@@ -11,7 +11,8 @@ namespace trailspan::replicat {
 // The target will not take a change, even on its own and in source order.
 class Rejected : public Error {
  public:
-  Rejected(Explanation explanation, const Origin& origin) : Error{std::move(explanation)}, transaction{origin.start}, csn{origin.csn} {}
+  Rejected(Explanation explanation, const Origin& origin)
+      : Error{std::move(explanation)}, transaction{origin.start}, csn{origin.csn} {}
 
   trail::Position transaction;  // just before the source transaction that holds it
   std::string csn;
@@ -29,7 +30,8 @@ using Rescue = std::function<bool(const PendingChange&, const Rejection&)>;
 
 class BatchWriter {
  public:
-  BatchWriter(Target& target, Method method, Rescue rescue = {}) : target_{target}, method_{method}, rescue_{std::move(rescue)} {}
+  BatchWriter(Target& target, Method method, Rescue rescue = {})
+      : target_{target}, method_{method}, rescue_{std::move(rescue)} {}
 
   // Empties the batch.
   void apply(Batch& batch);
@@ -46,9 +48,5 @@ class BatchWriter {
   Rescue rescue_;
   std::map<std::size_t, int> troubled_;  // by lane: for how many more batches it goes in pieces
 };
-
-// For loaded rows that the target has rejected as a set: finds the one at fault, and names it.
-void insert_row_by_row(const Destination& destination, std::span<const RowChange> rows,
-                       Target& target);
 
 }  // namespace trailspan::replicat

@@ -6,9 +6,9 @@
 
 #include <deque>
 
+#include "common/expression/failure.h"
 #include "replicat/apply.h"
 #include "replicat/discards.h"
-#include "common/expression/failure.h"
 
 namespace trailspan::replicat {
 
@@ -30,11 +30,13 @@ class Attempts {
   using Except = std::function<void(const Attempt&)>;
 
   // Without `discards`, every error is an abend.
-  Attempts(Target& target, process::Statistics& statistics, Discards* discards) : target_{target}, statistics_{statistics}, discards_{discards} {}
+  Attempts(Target& target, process::Statistics& statistics, Discards* discards)
+      : target_{target}, statistics_{statistics}, discards_{discards} {}
 
   void begin() { occasion_.reset(); }
   // Returns kNoAttempt if nothing could come of knowing it.
-  std::size_t add(const Destination& destination, const Change& change, const expression::Occasion& occasion);
+  std::size_t add(const Destination& destination, const Change& change,
+                  const expression::Occasion& occasion);
 
   // Each throws Rejected if more than the one change is at stake.
   void fail(std::size_t attempt, const expression::EvaluationError& error, const Origin& origin);

@@ -29,7 +29,8 @@ void Batch::add(const Destination& destination, const Change& change, std::size_
                       .operation = change.operation,
                       .row = {change.operation == Operation::insert ? nullptr : before.data(),
                               change.operation == Operation::remove ? nullptr : first.data()},
-                      .origin = origin_, .attempt = attempt});
+                      .origin = origin_,
+                      .attempt = attempt});
   bytes_ += sizeof(PendingChange);
   if (change.operation == Operation::insert) return;
 

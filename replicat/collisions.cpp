@@ -33,7 +33,8 @@ bool resolve_collision(const PendingChange& change, const Rejection& rejection, 
 }
 
 bool insert_missing_row(const PendingChange& change, const Rejection& rejection, Target& target) {
-  if (change.operation != Operation::update || !rejection.error.empty() || rejection.matched != 0) return false;
+  if (change.operation != Operation::update || !rejection.error.empty() || rejection.matched != 0)
+    return false;
   const Route& route = change.destination->route;
   std::vector<Cell> row(route.target_columns.size());
   for (const std::size_t i : route.copied_columns()) {

@@ -49,11 +49,12 @@ DiscardFile::DiscardFile(const GroupName& group, const params::Discarding& rules
 
 void DiscardFile::add(const Record& record, std::string_view csn, std::string_view why) {
   if (rules_.is_off) return;
-  note(fmt::format("Discarded {} on {}, CSN {}: {}", kind_of(record), table_of(record)->text(), csn, why));
-if (const auto* change = std::get_if<Change>(&record))
+  note(fmt::format("Discarded {} on {}, CSN {}: {}", kind_of(record), table_of(record)->text(), csn,
+                   why));
+  if (const auto* change = std::get_if<Change>(&record))
     buffer_ += describe("Before", *change->table, change->before) +
                describe("After", *change->table, change->after);
-  }
+}
 
 void DiscardFile::note(std::string_view text) {
   if (rules_.is_off) return;

@@ -17,8 +17,6 @@ namespace trailspan::replicat {
 
 // A kept change, as it was in the trail.
 struct KeptRecord {
-  
-
   Begin transaction;
   Record record;
 };
@@ -28,9 +26,12 @@ class Discards {
   Discards(Target& target, std::string owner, DiscardFile& file);
 
   // Only tells of it.
-  void drop(const Record& record, std::string_view csn, std::string_view why) { file_.add(record, csn, why); }
+  void drop(const Record& record, std::string_view csn, std::string_view why) {
+    file_.add(record, csn, why);
+  }
   // With no target, it is part of a transaction that is discarded whole.
-  void keep(const Record& record, const std::optional<TableName>& target, const expression::Occasion& occasion, const std::string& why);
+  void keep(const Record& record, const std::optional<TableName>& target,
+            const expression::Occasion& occasion, const std::string& why);
 
   // While true, overtake() must hear of every change that is applied.
   [[nodiscard]] bool are_kept() const { return !rows_.empty(); }

@@ -14,7 +14,8 @@ constexpr std::size_t kMostFailuresShown = 10;
 
 class Reapplier {
  public:
-  Reapplier(const Session& session, Discards& discards, const mapping::TablePattern& tables) : session_{session}, discards_{discards}, tables_{tables} {}
+  Reapplier(const Session& session, Discards& discards, const mapping::TablePattern& tables)
+      : session_{session}, discards_{discards}, tables_{tables} {}
 
   void take(const StoredDiscard& stored) {
     throw_if_stop_requested();
@@ -42,7 +43,9 @@ class Reapplier {
     finish_unit();
     session_.commit();
     outcome_.lines.push_back(fmt::format("Reapplied {}.", counted(applied_, "change")));
-    if (left_ > 0) outcome_.failures.push_back(fmt::format("{} failed again, and can be reapplied later.", counted(left_, "change")));
+    if (left_ > 0)
+      outcome_.failures.push_back(
+          fmt::format("{} failed again, and can be reapplied later.", counted(left_, "change")));
     return std::move(outcome_);
   }
 
@@ -56,15 +59,22 @@ class Reapplier {
   };
 
   void apply(const StoredDiscard& stored, const KeptRecord& kept) {
-    const std::string failed = fmt::format("cannot reapply a change of {}, from CSN {}", stored.source, stored.csn);
+    const std::string failed =
+        fmt::format("cannot reapply a change of {}, from CSN {}", stored.source, stored.csn);
     const auto* change = std::get_if<Change>(&kept.record);
-    if (change == nullptr) throw Error{{.failed = failed, .cause = "it is a truncate or a gap, so LOAD the table"}};
-    if (stored.key != 0 && blocked_.contains(stored.key)) throw Error{{.failed = failed, .cause = "an earlier change of its row has to come first"}};
+    if (change == nullptr)
+      throw Error{{.failed = failed, .cause = "it is a truncate or a gap, so LOAD the table"}};
+    if (stored.key != 0 && blocked_.contains(stored.key))
+      throw Error{{.failed = failed, .cause = "an earlier change of its row has to come first"}};
     std::vector<const Destination*> destinations = session_.router.destinations(*change->table);
-    std::erase_if(destinations, [&](const Destination* each) { return !stored.target.empty() && each->route.target.text() != stored.target; });
-    if (destinations.empty()) throw Error{{.failed = failed, .cause = "no MAP leads to its target any more"}};
+    std::erase_if(destinations, [&](const Destination* each) {
+      return !stored.target.empty() && each->route.target.text() != stored.target;
+    });
+    if (destinations.empty())
+      throw Error{{.failed = failed, .cause = "no MAP leads to its target any more"}};
     session_.applier.begin(kept.transaction, {});
-    for (const Destination* destination : destinations) session_.applier.take_strictly(*destination, *change);
+    for (const Destination* destination : destinations)
+      session_.applier.take_strictly(*destination, *change);
     session_.applier.flush();
     session_.target.remove_discards(discards_.owner(), {.number = stored.number});
   }
@@ -88,7 +98,7 @@ class Reapplier {
   const Session& session_;
   Discards& discards_;
   const mapping::TablePattern& tables_;
-  
+
   Unit unit_;
   std::set<std::int64_t> blocked_;
   std::uint64_t applied_ = 0;
@@ -98,10 +108,12 @@ class Reapplier {
 
 }  // namespace
 
-Job::Outcome reapply(const Session& session, Discards& discards, const mapping::TablePattern& tables) {
+Job::Outcome reapply(const Session& session, Discards& discards,
+                     const mapping::TablePattern& tables) {
   session.commit();
   Reapplier reapplier{session, discards, tables};
-  for_each_discard(session.target, discards.owner(), [&](const StoredDiscard& each) { reapplier.take(each); });
+  for_each_discard(session.target, discards.owner(),
+                   [&](const StoredDiscard& each) { reapplier.take(each); });
   return reapplier.finish();
 }
 

@@ -10,6 +10,7 @@
 namespace trailspan::replicat {
 
 // Between two source transactions.
-Job::Outcome reapply(const Session& session, Discards& discards, const mapping::TablePattern& tables);
+Job::Outcome reapply(const Session& session, Discards& discards,
+                     const mapping::TablePattern& tables);
 
 }  // namespace trailspan::replicat

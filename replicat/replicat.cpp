@@ -63,7 +63,7 @@ void Replicat::run_session(const process::Worker& worker) {
   if (start != claim->position) move_checkpoint(worker, *target, start);
   if (is_moved) worker.catalog.clear_move(worker.group.name);
   if (!discards_) discards_.emplace(worker.group.name, worker.settings.discarding);
-  
+
   Delivery{worker, *target, start, window, exemptions_, *discards_}.run();
   // RMTTASK's trail is only a way for the rows to get here.
   if (worker.group.is_task && params::is_task_trail(worker.group.input) && !stop_requested())

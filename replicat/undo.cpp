@@ -57,7 +57,10 @@ Side source_side(const Group& extract, const params::Settings& settings,
   for (const params::Output& output : settings.outputs) {
     if (!is_here(output) || !takes_all(output)) continue;
     const auto all = mapping::TablePattern::everything();
-    return {output.trail.name, {.included = {{.source = all, .target = all, .compares = true}}}, {}, &output.tables};
+    return {output.trail.name,
+            {.included = {{.source = all, .target = all, .compares = true}}},
+            {},
+            &output.tables};
   }
   throw Error{{.failed = fmt::format("this home has no trail of {} with all of these tables",
                                      extract.title()),
@@ -84,9 +87,11 @@ void require_plain(const mapping::Rules& statements, const undo::Summary& summar
       rule.tokens.clear();
       const bool renames_it = is_source && rule.has_target() && rule.target.matches(name);
       if (!renames_it && (rule.is_plain() || !rule.source.matches(name))) continue;
-      throw rule.error({.failed = fmt::format("cannot undo changes of {}", name.text()),
-                        .cause = "this statement filters or changes them",
-                        .remedy = is_source ? "Leave the table out, or capture it whole into another trail." : "Leave the table out, or undo on the source."});
+      throw rule.error(
+          {.failed = fmt::format("cannot undo changes of {}", name.text()),
+           .cause = "this statement filters or changes them",
+           .remedy = is_source ? "Leave the table out, or capture it whole into another trail."
+                               : "Leave the table out, or undo on the source."});
     }
   }
 }
@@ -181,7 +186,7 @@ void run_undo(undo::Request request, const Print& print) {
                    .remedy = "Look for the transactions with logdump."}};
     }
     require_plain(*side.statements, summary, is_source);
-require_first_time(summary, catalog.restorations(group.name));
+    require_first_time(summary, catalog.restorations(group.name));
     print(fmt::format("{} to take back on {}:", counted(summary.transactions(), "transaction"),
                       database.text()));
     for (const std::string& line : summary.lines()) print("  " + line);

@@ -34,8 +34,6 @@ class Cipher {
   std::shared_ptr<evp_cipher_ctx_st> context_;
 };
 
-
-
 // With a random nonce.
 std::string seal(std::string_view key, std::string_view plain);
 // Nothing if the key is another, or the bytes were changed.

@@ -1,5 +1,5 @@
-// A LOAD, VERIFY or REAPPLY. The manager leaves it in the catalog, and the replicat does it and leaves the
-// outcome there, so it outlives a crash of either. A replicat has one at a time.
+// A LOAD, VERIFY or REAPPLY. The manager leaves it in the catalog, and the replicat does it and
+// leaves the outcome there, so it outlives a crash of either. A replicat has one at a time.
 #pragma once
 
 #include <cstdint>

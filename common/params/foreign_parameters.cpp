@@ -96,24 +96,10 @@ constexpr auto kParameters = std::to_array<Parameter>({
     inert("UPDATERECORDFORMAT", kWriters, skip_arguments, "one record holds both images"),
 });
 
-constexpr auto kRefused = std::to_array<std::string_view>({
-                                                           "CHARSET",
-                                                           "COLMATCH",
-                                                           "CUSEREXIT",
-                                                           "DDL",
-                                                           "DDLERROR",
-                                                           "DDLOPTIONS",
-                                                           "DEFSFILE",
-                                                           "EXCLUDETAG",
-                                                           "EXCLUDEWILDCARDOBJECTSONLY",
-                                                           "IGNOREAPPLOPS",
-                                                           "MACROCHAR",
-                                                           "NOUSEANSISQLQUOTES",
-                                                           "OVERRIDE",
-                                                           "SEQUENCE",
-                                                           "SHOWSYNTAX",
-                                                           "SOURCECHARSET",
-                                                           "SQLEXEC"});
+constexpr auto kRefused = std::to_array<std::string_view>(
+    {"CHARSET", "COLMATCH", "CUSEREXIT", "DDL", "DDLERROR", "DDLOPTIONS", "DEFSFILE", "EXCLUDETAG",
+     "EXCLUDEWILDCARDOBJECTSONLY", "IGNOREAPPLOPS", "MACROCHAR", "NOUSEANSISQLQUOTES", "OVERRIDE",
+     "SEQUENCE", "SHOWSYNTAX", "SOURCECHARSET", "SQLEXEC"});
 
 }  // namespace
 

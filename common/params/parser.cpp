@@ -107,7 +107,8 @@ void settle_outputs(Settings& settings, const Token& end) {
       throw error_at(end, {.failed = fmt::format("trail {} has no TABLE", name),
                            .remedy = "Put each trail's TABLE statements below it."});
     }
-    if (!seen.insert(output->label()).second) throw error_at(end, {.failed = fmt::format("trail {} is named twice", name),
+    if (!seen.insert(output->label()).second)
+      throw error_at(end, {.failed = fmt::format("trail {} is named twice", name),
                            .remedy = "Name it once, above all of its TABLE statements."});
     if (settings.requires_encryption && !output->encrypts) output->encrypts = false;
   }

@@ -55,7 +55,9 @@ struct Output {
   std::size_t first_rule = 0;  // of the file's
 
   // Tells it from the group's others.
-  [[nodiscard]] std::string label() const { return (host ? host->host + ":" + std::to_string(host->port) : "") + trail.name.text(); }
+  [[nodiscard]] std::string label() const {
+    return (host ? host->host + ":" + std::to_string(host->port) : "") + trail.name.text();
+  }
 };
 
 struct Reporting {

@@ -72,7 +72,8 @@ SqliteError::SqliteError(sqlite3* connection, const std::string& name)
 
 bool SqliteError::rejects_row() const {
   const int primary = code_ & 0xFF;
- return primary == SQLITE_CONSTRAINT || primary == SQLITE_MISMATCH || primary == SQLITE_TOOBIG || primary == SQLITE_ERROR;
+  return primary == SQLITE_CONSTRAINT || primary == SQLITE_MISMATCH || primary == SQLITE_TOOBIG ||
+         primary == SQLITE_ERROR;
 }
 
 std::int64_t SqliteRow::integer() { return sqlite3_column_int64(statement_, column_++); }

@@ -1,4 +1,4 @@
-// Finds the places between transactions, where alone a reader can start.
+// Finds the places between transactions, where alone a reader can start, and looks at the last.
 #pragma once
 
 #include "common/trail/file_set.h"

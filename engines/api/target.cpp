@@ -15,7 +15,8 @@ ColumnList Route::copied_columns() const {
 }
 
 Rejection Rejection::of(const Unfit& unfit, const std::string& column) {
-  return {.error = fmt::format("column {} cannot hold {} exactly", column, unfit.value), .sqlstate = "22000"};
+  return {.error = fmt::format("column {} cannot hold {} exactly", column, unfit.value),
+          .sqlstate = "22000"};
 }
 
 std::optional<Claim> ClaimRequest::decide(const std::optional<Claim>& found,
@@ -48,7 +49,9 @@ Error checkpoint_taken_over(const std::string& database, const std::string& grou
                 .remedy = "Make sure that only one home runs this replicat, then start it there."}};
 }
 
-std::string DiscardFilter::condition(const std::string& owner, const std::function<std::string(const std::string&)>& parameter) const {
+std::string DiscardFilter::condition(
+    const std::string& owner,
+    const std::function<std::string(const std::string&)>& parameter) const {
   std::string sql = "owner = " + parameter(owner);
   if (number) sql += fmt::format(" AND number = {}", *number);
   if (source) sql += " AND source_table = " + parameter(*source);
@@ -57,8 +60,10 @@ std::string DiscardFilter::condition(const std::string& owner, const std::functi
   return sql;
 }
 
-void for_each_discard(Target& target, const std::string& owner, const std::function<void(const StoredDiscard&)>& take) {
-  for (auto some = target.discards(owner, 0); !some.empty(); some = target.discards(owner, some.back().number))
+void for_each_discard(Target& target, const std::string& owner,
+                      const std::function<void(const StoredDiscard&)>& take) {
+  for (auto some = target.discards(owner, 0); !some.empty();
+       some = target.discards(owner, some.back().number))
     std::ranges::for_each(some, take);
 }
 

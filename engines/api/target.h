@@ -79,7 +79,7 @@ struct Rejection {
   std::size_t set = 0;
   std::string error{};        // the database's own words; empty if only the count was wrong
   std::uint64_t matched = 0;  // the count, then
-  std::string sqlstate{};  // of the error
+  std::string sqlstate{};     // of the error
 
   static Rejection of(const Unfit& unfit, const std::string& column);
 };
@@ -155,7 +155,9 @@ struct DiscardFilter {
   std::optional<std::string> target{};
 
   // In the SQL that all engines share. `parameter` adds a text, and returns what stands for it.
-  [[nodiscard]] std::string condition(const std::string& owner, const std::function<std::string(const std::string&)>& parameter) const;
+  [[nodiscard]] std::string condition(
+      const std::string& owner,
+      const std::function<std::string(const std::string&)>& parameter) const;
 };
 
 // How an engine spells what create_tables() cannot spell for all.
@@ -224,6 +226,7 @@ class Target {
   virtual void roll_back() = 0;
 };
 
-void for_each_discard(Target& target, const std::string& owner, const std::function<void(const StoredDiscard&)>& take);
+void for_each_discard(Target& target, const std::string& owner,
+                      const std::function<void(const StoredDiscard&)>& take);
 
 }  // namespace trailspan

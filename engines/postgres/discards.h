@@ -7,8 +7,10 @@
 namespace trailspan::postgres {
 
 // See Target.
-std::vector<StoredDiscard> read_discards(Connection& connection, const std::string& owner, std::int64_t after);
+std::vector<StoredDiscard> read_discards(Connection& connection, const std::string& owner,
+                                         std::int64_t after);
 void write_discard(Connection& connection, const std::string& owner, const StoredDiscard& discard);
-std::uint64_t delete_discards(Connection& connection, const std::string& owner, const DiscardFilter& filter);
+std::uint64_t delete_discards(Connection& connection, const std::string& owner,
+                              const DiscardFilter& filter);
 
 }  // namespace trailspan::postgres

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "engines/postgres/dynamic_values.h"
 
 namespace trailspan::postgres {
@@ -39,6 +41,24 @@ void put_text(std::string& out, Cell cell) {
   }
 }
 
+std::string resize(std::string_view integer, ValueType type) {
+  ByteReader in{integer, "an integer"};
+  std::int64_t number = in.fixed<std::int16_t>();
+  while (!in.empty()) number = number * 0x10000 + in.fixed<std::uint16_t>();
+  std::string bytes;
+  ByteWriter out{bytes};
+  if (type == ValueType::int64) {
+    out.fixed(number);
+  } else if (type == ValueType::int32 && std::in_range<std::int32_t>(number)) {
+    out.fixed(static_cast<std::int32_t>(number));
+  } else if (type == ValueType::int16 && std::in_range<std::int16_t>(number)) {
+    out.fixed(static_cast<std::int16_t>(number));
+  } else {
+    throw Unfit{std::to_string(number)};
+  }
+  return bytes;
+}
+
 // Cells as the server is to read them.
 class Converter {
  public:
@@ -47,14 +67,23 @@ class Converter {
 
   // Valid until the next call.
   Cell operator()(const Cell* row, std::size_t column) {
-    if (route_.source->columns[column].type != ValueType::dynamic || !row[column].has_value())
+    const Column& source = route_.source->columns[column];
+    const ValueType target = statement_.types[column]->value_type;
+    const bool resizes =
+        is_integer(source.type) && source.type != target && sent(column).type == target;
+    if (!row[column].has_value() || (source.type != ValueType::dynamic && !resizes))
       return row[column];
     try {
-      buffer_ = dynamic_text(decode_dynamic(row[column]), statement_.types[column]->value_type);
+      buffer_ = resizes ? resize(row[column].value(), target)
+                        : dynamic_text(decode_dynamic(row[column]), target);
       return Cell{buffer_};
     } catch (const Unfit& unfit) {
       throw Rejection::of(unfit, route_.target_columns[column]);
     }
+  }
+
+  [[nodiscard]] Column sent(std::size_t column) const {
+    return as_sent(route_.source->columns[column], *statement_.types[column]);
   }
 
  private:
@@ -69,7 +98,7 @@ std::string encode_array(Converter convert, const RowSet& set, const Cell* RowCh
   ByteWriter out{array};
   // One dimension, which may hold NULLs; the elements' type; its length and first subscript.
   out.fixed<std::int32_t>(1).fixed<std::int32_t>(1);
-  out.fixed(wire_type(set.route->source->columns[column]).oid);
+  out.fixed(wire_type(convert.sent(column)).oid);
   out.fixed(static_cast<std::int32_t>(set.rows.size())).fixed<std::int32_t>(1);
   for (const RowChange& row : set.rows) put_binary(out, convert(row.*image, column));
   return array;
@@ -120,7 +149,7 @@ std::string find_unfit_column(Connection& connection, const Statement& statement
                               const RowSet& set) {
   Converter convert{statement, set};
   for (const std::size_t column : set.shape.written) {
-    const Column& source = set.route->source->columns[column];
+    const Column source = convert.sent(column);
     const Cell cell = convert(set.rows.front().after, column);
     if (!cell.has_value()) continue;
     const Type& type = *statement.types[column];

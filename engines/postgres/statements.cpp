@@ -33,6 +33,12 @@ std::string list(const ColumnList& columns, Spell spell, std::string_view separa
 
 }  // namespace
 
+Column as_sent(const Column& source, const Type& target) {
+  const bool resizes = source.encoding == Encoding::binary && is_integer(source.type) &&
+                       is_integer(target.value_type);
+  return {.type = resizes ? target.value_type : source.type, .encoding = source.encoding};
+}
+
 // The pieces that tie input rows to the table's rows.
 struct StatementBuilder::Parts {
   std::vector<std::string> with{};
@@ -114,8 +120,8 @@ std::string StatementBuilder::name(std::size_t column) const {
 
 // Between unlike types a value goes by way of its text, which fails where a cast would round.
 std::string StatementBuilder::value(char image, std::size_t column) const {
-  const Column& source = route_->source->columns[column];
   const Type& type = *attribute(column).type;
+  const Column source = as_sent(route_->source->columns[column], type);
   if (source.encoding == Encoding::binary && source.type == type.value_type) {
     return fmt::format("v.{}{}", image, column);
   }
@@ -141,7 +147,8 @@ std::string StatementBuilder::input(const ColumnList& key, const ColumnList& wri
     for (const std::size_t column : *columns) {
       const Column& source = route_->source->columns[column];
       arrays.push_back(fmt::format("unnest(${}::{}[]) AS {}{}", arrays.size() + 1,
-                                   wire_type(source).name, image, column));
+                                   wire_type(as_sent(source, *attribute(column).type)).name, image,
+                                   column));
       if (!may_round(column)) continue;
       const ValueType compared = widest(source.type, attribute(column).type->value_type);
       checks.push_back(
@@ -264,8 +271,9 @@ std::optional<CopyStatement> StatementBuilder::copy(const ColumnList& written) c
                          std::ranges::all_of(written, is_text) ? Format::text : Format::binary};
   for (const std::size_t column : written) {
     const Type& type = *attribute(column).type;
-    const bool fits = is_text(column) ? type.binary >= BinaryForm::text
-                                      : type.value_type == route_->source->columns[column].type;
+    const bool fits = is_text(column)
+                          ? type.binary >= BinaryForm::text
+                          : type.value_type == as_sent(route_->source->columns[column], type).type;
     if (may_round(column) || (copy.format == Format::binary && !fits)) return std::nullopt;
     copy.columns.push_back({column, type.binary == BinaryForm::versioned_text ? "\1" : ""});
   }

@@ -63,4 +63,8 @@ class StatementBuilder {
   std::vector<std::size_t> attribute_of_;  // by source column
 };
 
+// The source's column as it is sent. An integer is given the target's width, so that it needs no
+// cast.
+Column as_sent(const Column& source, const Type& target);
+
 }  // namespace trailspan::postgres

@@ -6,13 +6,13 @@
 #include <map>
 
 #include "engines/postgres/checkpoint.h"
+#include "engines/postgres/discards.h"
 #include "engines/postgres/instantiations.h"
 #include "engines/postgres/obstacles.h"
 #include "engines/postgres/orphans.h"
 #include "engines/postgres/outline.h"
 #include "engines/postgres/row_data.h"
 #include "engines/postgres/statement_cache.h"
-#include "engines/postgres/discards.h"
 
 namespace trailspan::postgres {
 namespace {
@@ -196,7 +196,9 @@ class PostgresTarget final : public Target {
     return read_discards(connection_, owner, after);
   }
 
-  void save(const std::string& owner, const StoredDiscard& discard) override { write_discard(in_transaction(), owner, discard); }
+  void save(const std::string& owner, const StoredDiscard& discard) override {
+    write_discard(in_transaction(), owner, discard);
+  }
 
   std::uint64_t remove_discards(const std::string& owner, const DiscardFilter& filter) override {
     if (!checkpoint_.is_claimed() && !checkpoint_.tables_exist()) return 0;
@@ -314,7 +316,8 @@ class PostgresTarget final : public Target {
       }
       if (awaited.set == nullptr || error.recovery() == Recovery::retry) throw std::move(error);
       rejected_a_value_ = error.state().starts_with("22");
-      return Rejection{.set = awaited.index, .error = error.explanation().cause, .sqlstate = error.state()};
+      return Rejection{
+          .set = awaited.index, .error = error.explanation().cause, .sqlstate = error.state()};
     }
     if (awaited.kind != Awaited::Kind::rows) return std::nullopt;
     const std::uint64_t wanted = awaited.set->must_be_absent ? 0 : awaited.set->rows.size();

@@ -7,8 +7,10 @@
 namespace trailspan::sqlite {
 
 // See Target.
-std::vector<StoredDiscard> read_discards(SqliteFile& database, const std::string& owner, std::int64_t after);
+std::vector<StoredDiscard> read_discards(SqliteFile& database, const std::string& owner,
+                                         std::int64_t after);
 void write_discard(SqliteFile& database, const std::string& owner, const StoredDiscard& discard);
-std::uint64_t delete_discards(SqliteFile& database, const std::string& owner, const DiscardFilter& filter);
+std::uint64_t delete_discards(SqliteFile& database, const std::string& owner,
+                              const DiscardFilter& filter);
 
 }  // namespace trailspan::sqlite

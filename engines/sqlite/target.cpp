@@ -10,10 +10,10 @@
 #include "engines/sqlite/applied_log.h"
 #include "engines/sqlite/checkpoint.h"
 #include "engines/sqlite/database_file.h"
+#include "engines/sqlite/discards.h"
 #include "engines/sqlite/instantiations.h"
 #include "engines/sqlite/outline.h"
 #include "engines/sqlite/row_writer.h"
-#include "engines/sqlite/discards.h"
 
 namespace trailspan::sqlite {
 namespace {
@@ -188,7 +188,9 @@ class SqliteTarget final : public Target {
     write_instantiation(database_, owner, instantiation);
   }
 
-  std::vector<StoredDiscard> discards(const std::string& owner, std::int64_t after) override { return read_discards(database_, owner, after); }
+  std::vector<StoredDiscard> discards(const std::string& owner, std::int64_t after) override {
+    return read_discards(database_, owner, after);
+  }
 
   void save(const std::string& owner, const StoredDiscard& discard) override {
     begin();

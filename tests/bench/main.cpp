@@ -11,9 +11,9 @@
 #include "tests/bench/figures.h"
 #include "tests/bench/load.h"
 #include "tests/bench/sqlite.h"
+#include "tests/bench/tools.h"
 #include "tests/bench/workloads.h"
 #include "tests/support/pipeline.h"
-#include "tests/bench/tools.h"
 
 namespace trailspan::test {
 namespace {
@@ -147,18 +147,18 @@ double measure_backlog(Servers& servers, const Workload& workload) {
   for (std::size_t i = 0; i < race.contestants.size(); ++i) {
     Contestant& contestant = *race.contestants[i];
     const bool is_damaged = i % 2 == 0 && !workload.damage.empty();
- if (is_damaged) contestant.target().execute(workload.damage);
- contestant.target().execute("CHECKPOINT");
+    if (is_damaged) contestant.target().execute(workload.damage);
+    contestant.target().execute("CHECKPOINT");
     const Instant began = now();
     contestant.start();
     await_finish(contestant.target());
     rates.at(i % 2).push_back(static_cast<double>(workload.changes) / 1000 /
                               seconds(now() - began));
     if (is_damaged) {
- contestant.target().execute(workload.mend);
- dynamic_cast<Trailspan&>(contestant).reapply();
-}
-require_equal(*race.source, contestant.target(), workload.tables);
+      contestant.target().execute(workload.mend);
+      dynamic_cast<Trailspan&>(contestant).reapply();
+    }
+    require_equal(*race.source, contestant.target(), workload.tables);
     contestant.retire();
   }
   servers.source.drop_database(race.source->name());
@@ -257,8 +257,8 @@ void measure_memory(Servers& servers) {
 }
 
 void measure(const std::set<std::string>& chosen) {
-  std::set<std::string> known{"ceiling", "delay",  "load",   "load-size",
-                              "mapping", "memory", "sqlite", "sqlite-size", "discard", "info", "search", "tools"};
+  std::set<std::string> known{"ceiling", "delay",       "load",    "load-size", "mapping", "memory",
+                              "sqlite",  "sqlite-size", "discard", "info",      "search",  "tools"};
   for (const Workload& workload : workloads()) known.insert(workload.name);
   if (!std::ranges::includes(known, chosen)) {
     throw std::runtime_error{fmt::format("choose among: {}", fmt::join(known, " "))};
@@ -278,7 +278,9 @@ void measure(const std::set<std::string>& chosen) {
                std::pow(product, 1 / static_cast<double>(ratios.size())));
   }
   if (wanted.contains("mapping")) measure_backlog(servers, mapped_tpcb());
-  for (const Workload& workload : wanted.contains("discard") ? discarding() : std::vector<Workload>{}) measure_backlog(servers, workload);
+  for (const Workload& workload :
+       wanted.contains("discard") ? discarding() : std::vector<Workload>{})
+    measure_backlog(servers, workload);
   if (wanted.contains("info")) measure_info();
   if (wanted.contains("search")) measure_search();
   if (wanted.contains("tools")) measure_tools(servers.source, servers.target);

@@ -93,10 +93,14 @@ Workload mapped_tpcb() {
 }
 
 std::vector<Workload> discarding() {
-  std::vector<Workload> all{workloads().front(), *std::ranges::find(workloads(), "insert", &Workload::name)};
-  all[0].damage = "ALTER TABLE pgbench_accounts ADD CONSTRAINT bad CHECK (aid % 5000 > 0 OR abalance = 0);"
-                  "ALTER TABLE pgbench_history ADD CONSTRAINT bad CHECK (aid % 5000 <> 1)";
-  all[0].mend = "ALTER TABLE pgbench_accounts DROP CONSTRAINT bad; ALTER TABLE pgbench_history DROP CONSTRAINT bad";
+  std::vector<Workload> all{workloads().front(),
+                            *std::ranges::find(workloads(), "insert", &Workload::name)};
+  all[0].damage =
+      "ALTER TABLE pgbench_accounts ADD CONSTRAINT bad CHECK (aid % 5000 > 0 OR abalance = 0);"
+      "ALTER TABLE pgbench_history ADD CONSTRAINT bad CHECK (aid % 5000 <> 1)";
+  all[0].mend =
+      "ALTER TABLE pgbench_accounts DROP CONSTRAINT bad; ALTER TABLE pgbench_history DROP "
+      "CONSTRAINT bad";
   all[1].damage = "ALTER TABLE events ADD CONSTRAINT bad CHECK (id % 10000 > 0)";
   all[1].mend = "ALTER TABLE events DROP CONSTRAINT bad";
   for (Workload& each : all) {

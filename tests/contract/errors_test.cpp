@@ -228,5 +228,24 @@ TEST_CASE_METHOD(Strict, "through crashes, every row is either applied or kept, 
   CHECK(occurrences(discard_file(), "Discarded insert") >= kRounds * 10);
 }
 
+TEST_CASE_METHOD(Strict, "a load's bad rows fail it by default, and otherwise follow REPERROR") {
+  CAPTURE(source_engine, target_engine);
+  const std::string options = ", COLMAP (id = id, n = 12 / n)";
+  start("", options);
+  home.command("STOP rep");
+  commit({"INSERT INTO t VALUES (1, 3), (2, 0), (3, -4), (4, 6)"});
+  const std::string load = fmt::format("LOAD rep, TABLE {}.t", source->schema());
+  CHECK_THAT(home.failing_command(load), Contains("12 / n") && Contains("id = 2"));
+
+  home.write_parameters("rep",
+                        fmt::format("REPLICAT rep\nTARGETDB {}\nREPERROR (DEFAULT, DISCARD)\n{}",
+                                    target->url(), map("t", "t", options)));
+  home.command("STOP rep\n" + load);
+  CHECK(settled() == Rows{"1|4", "4|2"});
+  CHECK(kept() == "2");
+  CHECK(json("STATS rep",
+             {"/groups/0/tables/0/total/inserts", "/groups/0/tables/0/total/discards"}) == "0|2");
+}
+
 }  // namespace
 }  // namespace trailspan::test

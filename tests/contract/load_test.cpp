@@ -215,8 +215,10 @@ TEST_CASE_METHOD(EnginePairInTwoHomes,
   CHECK(difference(*source, *target, kBankTables) == kEqual);
 }
 
-TEST_CASE_METHOD(EnginePair, "a load that fails before it has emptied a table leaves its rows protected") {
-  source->execute("CREATE TABLE t (id INTEGER PRIMARY KEY, extra TEXT); INSERT INTO t VALUES (1, 'a')");
+TEST_CASE_METHOD(EnginePair,
+                 "a load that fails before it has emptied a table leaves its rows protected") {
+  source->execute(
+      "CREATE TABLE t (id INTEGER PRIMARY KEY, extra TEXT); INSERT INTO t VALUES (1, 'a')");
   target->execute("CREATE TABLE t (id INTEGER PRIMARY KEY); INSERT INTO t VALUES (7)");
   pipeline.start();
   CHECK_THAT(home.failing_command("LOAD REPLICAT rep, REPLACE"), Contains("extra"));
@@ -225,9 +227,14 @@ TEST_CASE_METHOD(EnginePair, "a load that fails before it has emptied a table le
   CHECK(target->rows("t") == Rows{"7|<null>"});
 }
 
-TEST_CASE_METHOD(EnginePair, "reloading a shared target never empties a third table that was not named") {
-  source->execute("CREATE TABLE a (id INTEGER PRIMARY KEY); CREATE TABLE b (id INTEGER PRIMARY KEY); INSERT INTO a VALUES (1); INSERT INTO b VALUES (2)");
-  target->execute("CREATE TABLE joint (id INTEGER PRIMARY KEY); CREATE TABLE own (id INTEGER PRIMARY KEY); INSERT INTO own VALUES (7)");
+TEST_CASE_METHOD(EnginePair,
+                 "reloading a shared target never empties a third table that was not named") {
+  source->execute(
+      "CREATE TABLE a (id INTEGER PRIMARY KEY); CREATE TABLE b (id INTEGER PRIMARY KEY); INSERT "
+      "INTO a VALUES (1); INSERT INTO b VALUES (2)");
+  target->execute(
+      "CREATE TABLE joint (id INTEGER PRIMARY KEY); CREATE TABLE own (id INTEGER PRIMARY KEY); "
+      "INSERT INTO own VALUES (7)");
   pipeline.options().maps = map("a", "joint") + map("b", "joint") + map("b", "own");
   pipeline.start();
   const std::string load = fmt::format("LOAD REPLICAT rep, TABLE {}.a", source->schema());

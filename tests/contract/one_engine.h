@@ -12,22 +12,31 @@
 namespace trailspan::test {
 
 struct OneEngine {
-  explicit OneEngine(PipelineOptions options = {}) : pipeline{*source, *target, std::move(options)} {}
+  explicit OneEngine(PipelineOptions options = {})
+      : pipeline{*source, *target, std::move(options)} {}
 
   // A time between all that has been captured and all that will be committed.
   std::string mark() {
-    wait_until("the extract has caught up", [&] { return home.command("SEND ext, LOGEND").ends_with("YES\n"); });
+    wait_until("the extract has caught up",
+               [&] { return home.command("SEND ext, LOGEND").ends_with("YES\n"); });
     return trail::format_commit_time(wall_clock());
   }
 
   // These fields of each change in a trail, as logdump gives them.
-  [[nodiscard]] std::vector<std::string> dump(const std::string& trail, const std::vector<std::string>& fields) const {
-    return json_fields(output_of({program("logdump"), "--home", home.path(), "--json", "-c", fmt::format("open dirdat/{} n all", trail)}), fields);
+  [[nodiscard]] std::vector<std::string> dump(const std::string& trail,
+                                              const std::vector<std::string>& fields) const {
+    return json_fields(output_of({program("logdump"), "--home", home.path(), "--json", "-c",
+                                  fmt::format("open dirdat/{} n all", trail)}),
+                       fields);
   }
 
   // Of a command's answer in JSON.
-  [[nodiscard]] std::string json(const std::string& command, const std::vector<std::string>& fields) const {
-    return json_fields(output_of({program("ggsci"), "--home", home.path(), "--json", "-c", command}), fields).at(0);
+  [[nodiscard]] std::string json(const std::string& command,
+                                 const std::vector<std::string>& fields) const {
+    return json_fields(
+               output_of({program("ggsci"), "--home", home.path(), "--json", "-c", command}),
+               fields)
+        .at(0);
   }
 
   // Commits each on the source, as a transaction of its own.

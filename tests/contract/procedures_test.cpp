@@ -10,17 +10,20 @@ namespace {
 // The first group of the pattern's first match.
 std::string find(const std::string& text, const std::string& pattern) {
   std::smatch match;
-  if (!std::regex_search(text, match, std::regex{pattern})) FAIL(pattern << " is not in:\n" << text);
+  if (!std::regex_search(text, match, std::regex{pattern}))
+    FAIL(pattern << " is not in:\n" << text);
   return match[1];
 }
 
 TEST_CASE_METHOD(OneEngine, "a past interval is captured, reversed and backed out of the target") {
   CAPTURE(engine);
-  pipeline.on_both("CREATE TABLE test1 (id INTEGER PRIMARY KEY, c_desc VARCHAR(60), c_date DATE);"
-                   "CREATE TABLE test2 (id INTEGER, c_desc VARCHAR(60), c_date DATE)");
+  pipeline.on_both(
+      "CREATE TABLE test1 (id INTEGER PRIMARY KEY, c_desc VARCHAR(60), c_date DATE);"
+      "CREATE TABLE test2 (id INTEGER, c_desc VARCHAR(60), c_date DATE)");
   pipeline.options().trandata = fmt::format("ADD SCHEMATRANDATA {} ALLCOLS", schema);
   pipeline.start();
-  write_text(home.path() / "GLOBALS", fmt::format("DATABASE racd {}\nDATABASE racdb {}", source->url(), target->url()));
+  write_text(home.path() / "GLOBALS",
+             fmt::format("DATABASE racd {}\nDATABASE racdb {}", source->url(), target->url()));
   // Only PostgreSQL can keep a past, and only from a registration on. Any trail has one.
   const bool reads_log = GENERATE(true, false) && engine == "postgres";
   if (reads_log) home.command("dblogin userid admin@racd, password admin\nregister extract extcap");
@@ -28,7 +31,10 @@ TEST_CASE_METHOD(OneEngine, "a past interval is captured, reversed and backed ou
 
   const std::string begin = mark();
   for (const char* table : {"test1", "test2"}) {
-    source->execute(fmt::format("INSERT INTO {} VALUES (1, 'Test 1', '2012-11-20'), (2, 'Test 2', '2012-11-20'), (3, 'Test 3', '2012-11-20')", table));
+    source->execute(
+        fmt::format("INSERT INTO {} VALUES (1, 'Test 1', '2012-11-20'), (2, 'Test 2', "
+                    "'2012-11-20'), (3, 'Test 3', '2012-11-20')",
+                    table));
   }
   const std::string end = mark();
   source->execute("INSERT INTO test2 VALUES (4, 'After', '2012-11-21')");
@@ -43,12 +49,14 @@ getupdatebefores
 rmthost 127.0.0.1, mgrport {1}
 rmttrail ./dirdat/ca
 table {2}.test1, keycols(id);
-table {2}.test2;)", end, home.port(), schema));
+table {2}.test2;)",
+                                              end, home.port(), schema));
   CHECK_THAT(home.command(fmt::format(R"(view params extcap
 add extract extcap, {}, threads 2, begin {}
 register extract extcap, logretention
 add rmttrail ./dirdat/ca, extract extcap
-start extract extcap)", reads_log ? "tranlog" : "exttrailsource ./dirdat/aa", begin)),
+start extract extcap)",
+                                      reads_log ? "tranlog" : "exttrailsource ./dirdat/aa", begin)),
              Contains("EXTRACT added.") && Contains("RMTTRAIL added.") && !Contains("sys1"));
   home.await_state("extcap", "STOPPED");
   const std::string report = home.command("view report extcap");
@@ -62,17 +70,22 @@ userid admin@racdb, password admin
 assumetargetdefs
 discardfile ./dirrpt/repcat.dsc, megabytes 4, purge
 map {1}.test1, target {1}.test1;
-map {1}.test2, target {1}.test2, keycols(id);)", end, schema));
-  CHECK_THAT(home.command("add replicat repcap, exttrail ./dirdat/cb"), Contains("REPLICAT added."));
-  output_of({program("reverse"), fmt::format("{0}/dirdat/ca*,{0}/dirdat/cb*", home.path().string())});
+map {1}.test2, target {1}.test2, keycols(id);)",
+                                              end, schema));
+  CHECK_THAT(home.command("add replicat repcap, exttrail ./dirdat/cb"),
+             Contains("REPLICAT added."));
+  output_of(
+      {program("reverse"), fmt::format("{0}/dirdat/ca*,{0}/dirdat/cb*", home.path().string())});
   home.command("start replicat repcap");
   home.await_state("repcap", "STOPPED");
-  CHECK(occurrences(home.report("repcap"), "Total deletes                                 3.00") == 2);
+  CHECK(occurrences(home.report("repcap"), "Total deletes                                 3.00") ==
+        2);
   CHECK(target->rows("test1") == Rows{"0|Before|2012-11-19"});
   CHECK(target->rows("test2") == Rows{"4|After|2012-11-21"});
 }
 
-TEST_CASE_METHOD(OneEngine, "checkpoints are read from INFO, and a pump is moved past a bad entry") {
+TEST_CASE_METHOD(OneEngine,
+                 "checkpoints are read from INFO, and a pump is moved past a bad entry") {
   CAPTURE(engine);
   pipeline.on_both("CREATE TABLE t (id INTEGER)");
   pipeline.start();
@@ -82,44 +95,72 @@ TEST_CASE_METHOD(OneEngine, "checkpoints are read from INFO, and a pump is moved
   CHECK_THAT(home.command("SEND EXTRACT ext ROLLOVER"), Contains("Rollover performed."));
   insert({2, 3});
   mark();
-  CHECK_THAT(home.command("SEND EXTRACT ext GETLAG"), Matches(R"(Sending GETLAG request to EXTRACT EXT \.\.\.\nLast record lag \d+ seconds\.\n[^]*)"));
-  CHECK_THAT(home.command("SEND EXTRACT ext SHOWTRANS"), StartsWith("Sending SHOWTRANS request to EXTRACT EXT ...\n"));
-  CHECK_THAT(home.failing_command("SEND EXTRACT ext FORCETRANS 1.2.3"), Contains("FORCETRANS is not supported"));
+  CHECK_THAT(
+      home.command("SEND EXTRACT ext GETLAG"),
+      Matches(
+          R"(Sending GETLAG request to EXTRACT EXT \.\.\.\nLast record lag \d+ seconds\.\n[^]*)"));
+  CHECK_THAT(home.command("SEND EXTRACT ext SHOWTRANS"),
+             StartsWith("Sending SHOWTRANS request to EXTRACT EXT ...\n"));
+  CHECK_THAT(home.failing_command("SEND EXTRACT ext FORCETRANS 1.2.3"),
+             Contains("FORCETRANS is not supported"));
 
   home.command("STOP EXTRACT ext");
   const std::string size = std::to_string(file_size(home.path() / "dirdat/aa000000001"));
-  CHECK(find(home.command("INFO EXTRACT ext,  DETAIL"), R"(Trail Name +Seqno +RBA +Max MB Trail Type\n\n +\./dirdat/aa +1 +(\d+) +500 EXTTRAIL)") == size);
+  CHECK(
+      find(
+          home.command("INFO EXTRACT ext,  DETAIL"),
+          R"(Trail Name +Seqno +RBA +Max MB Trail Type\n\n +\./dirdat/aa +1 +(\d+) +500 EXTTRAIL)") ==
+      size);
   const std::string shown = home.command("INFO EXTRACT, SHOWCH");
-  CHECK_THAT(shown, Matches(R"([^]*Read Checkpoint #1[^]*Startup Checkpoint.*\n +Sequence #: \d+\n +RBA: \d+\n[^]*Recovery Checkpoint[^]*Current Checkpoint[^]*)"));
+  CHECK_THAT(
+      shown,
+      Matches(
+          R"([^]*Read Checkpoint #1[^]*Startup Checkpoint.*\n +Sequence #: \d+\n +RBA: \d+\n[^]*Recovery Checkpoint[^]*Current Checkpoint[^]*)"));
   CHECK(find(shown, R"(Write Checkpoint #1[^]*?Sequence #: 1\n +RBA: (\d+))") == size);
 
-  CHECK_THAT(home.failing_command("ALTER EXTRACT ext, EXTSEQNO 26, EXTRBA 338"), Contains("Give BEGIN or CSN"));
-  CHECK_THAT(home.failing_command("ALTER EXTRACT pmp, EXTTRAILSOURCE ./dirdat/zz"), Contains("EXTTRAILSOURCE is not supported"));
+  CHECK_THAT(home.failing_command("ALTER EXTRACT ext, EXTSEQNO 26, EXTRBA 338"),
+             Contains("Give BEGIN or CSN"));
+  CHECK_THAT(home.failing_command("ALTER EXTRACT pmp, EXTTRAILSOURCE ./dirdat/zz"),
+             Contains("EXTTRAILSOURCE is not supported"));
   const std::string third = dump("aa", {"/rba"}).at(2);
-  CHECK_THAT(home.command("ALTER EXTRACT pmp, THREADS 4, EXTSEQNO 1, EXTRBA " + third), Contains("EXTRACT altered."));
+  CHECK_THAT(home.command("ALTER EXTRACT pmp, THREADS 4, EXTSEQNO 1, EXTRBA " + third),
+             Contains("EXTRACT altered."));
   home.command("START EXTRACT *");
-  CHECK_THAT(home.failing_command("ALTER EXTRACT pmp, BEGIN NOW"), Contains("is running. Stop it first."));
+  CHECK_THAT(home.failing_command("ALTER EXTRACT pmp, BEGIN NOW"),
+             Contains("is running. Stop it first."));
   pipeline.wait_until_caught_up();
   CHECK(target->rows("t") == Rows{"1", "3"});
 }
 
-TEST_CASE_METHOD(OneEngine, "before a cutover, LOGEND and logdump show that the last transaction has arrived") {
+TEST_CASE_METHOD(
+    OneEngine, "before a cutover, LOGEND and logdump show that the last transaction has arrived") {
   CAPTURE(engine);
-  pipeline.on_both("CREATE TABLE t (id INTEGER); CREATE TABLE zz_dummy2 (scn VARCHAR(100), d DATE, comment_txt VARCHAR(50))");
+  pipeline.on_both(
+      "CREATE TABLE t (id INTEGER); CREATE TABLE zz_dummy2 (scn VARCHAR(100), d DATE, comment_txt "
+      "VARCHAR(50))");
   pipeline.start();
   insert({1, 2});
   source->execute("INSERT INTO zz_dummy2 VALUES ('3386436290352', '2022-04-13', 'RECORD TEST')");
-  CHECK(home.command("send extract ext logend") == "Sending LOGEND request to EXTRACT EXT ...\nYES\n");
+  CHECK(home.command("send extract ext logend") ==
+        "Sending LOGEND request to EXTRACT EXT ...\nYES\n");
   // Other tests may be writing to the same server.
-  wait_until("no transaction is open", [&] { return home.command("send extract ext showtrans").ends_with("...\nNo transactions found.\n"); });
+  wait_until("no transaction is open", [&] {
+    return home.command("send extract ext showtrans").ends_with("...\nNo transactions found.\n");
+  });
   CHECK_THAT(home.command("stop extract ext\ninfo all"), Contains("EXTRACT     STOPPED     EXT"));
   CHECK_THAT(home.command("send extract pmp logend"), Contains("\nYES\n"));
-  CHECK(home.command("send replicat REP logend") == "Sending LOGEND request to REPLICAT REP ...\nYES\n");
+  CHECK(home.command("send replicat REP logend") ==
+        "Sending LOGEND request to REPLICAT REP ...\nYES\n");
   CHECK(difference(*source, *target, {"t", "zz_dummy2"}) == kEqual);
 
-  const Outcome dumped = run({{program("logdump")}, fmt::format("ghdr on detail data ggstoken detail\nopen {}/dirdat/bb000000000\npos last\npos rev\nn\n", home.path().string())});
+  const Outcome dumped = run({{program("logdump")},
+                              fmt::format("ghdr on detail data ggstoken detail\nopen "
+                                          "{}/dirdat/bb000000000\npos last\npos rev\nn\n",
+                                          home.path().string())});
   CHECK(dumped.status == 0);
-  CHECK_THAT(dumped.output, Contains("Reading in reverse from RBA") && Contains(" Insert ") && Contains(fmt::format("Name: {}.zz_dummy2", schema)) && Contains("RECORD TEST") && Contains("LOGCSN"));
+  CHECK_THAT(dumped.output, Contains("Reading in reverse from RBA") && Contains(" Insert ") &&
+                                Contains(fmt::format("Name: {}.zz_dummy2", schema)) &&
+                                Contains("RECORD TEST") && Contains("LOGCSN"));
   CHECK_THAT(home.command("stop replicat REP\ninfo all"), Contains("REPLICAT    STOPPED     REP"));
 }
 

@@ -260,5 +260,21 @@ TEST_CASE_METHOD(Scenario, "database links that are dead but open are found and 
   CHECK_THAT(home.report("rep"), Contains("it has been silent"));
 }
 
+TEST_CASE_METHOD(Scenario, "integers reach columns of any other width exactly, or not at all") {
+  source.execute("CREATE TABLE t (id int2 PRIMARY KEY, a int8, b int4, c int8)");
+  target.execute("CREATE TABLE t (id int8 PRIMARY KEY, a int4, b int8, c int2)");
+  pipeline.start();
+  source.execute(
+      "INSERT INTO t SELECT n, n * 65537, -n * 65537, n FROM generate_series(-300, 300) n");
+  pipeline.wait_until_caught_up();
+  source.execute(
+      "UPDATE t SET a = -2147483648, b = 2147483647, c = -32768 WHERE id = -1; DELETE FROM t WHERE "
+      "id = 2");
+  CHECK(pipeline.difference({"t"}) == kEqual);
+  source.execute("UPDATE t SET c = 32768 WHERE id = 1");
+  CHECK_THAT(home.await_abend("rep"),
+             Contains("(id = 1)") && Contains("column c cannot hold 32768 exactly"));
+}
+
 }  // namespace
 }  // namespace trailspan::test

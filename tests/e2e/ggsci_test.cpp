@@ -252,15 +252,19 @@ TEST_CASE_METHOD(Scenario,
   CHECK(pipeline.difference({"t"}) == kEqual);
 }
 
-TEST_CASE_METHOD(Scenario, "a password from ENCRYPT PASSWORD logs in, and another product's is refused") {
+TEST_CASE_METHOD(Scenario,
+                 "a password from ENCRYPT PASSWORD logs in, and another product's is refused") {
   source_server.admin().execute("CREATE ROLE guarded_too LOGIN PASSWORD 'swordfish'");
   const std::string answer = home.command("ENCRYPT PASSWORD swordfish BLOWFISH ENCRYPTKEY DEFAULT");
   const std::string encrypted{split_lines(answer).at(0).substr(answer.find(":  ") + 3)};
   const auto login = [&](const std::string& password) {
-    return fmt::format("DBLOGIN SOURCEDB {}, USERID guarded_too, PASSWORD {}, AES256, ENCRYPTKEY DEFAULT", source.url(), password);
+    return fmt::format(
+        "DBLOGIN SOURCEDB {}, USERID guarded_too, PASSWORD {}, AES256, ENCRYPTKEY DEFAULT",
+        source.url(), password);
   };
   CHECK_THAT(home.command(login(encrypted)), Contains("Successfully logged"));
-  CHECK_THAT(home.failing_command(login("AACAAAAAAAAAAAGAIFAAUDVHCFUGFIYF")), Contains("by another product"));
+  CHECK_THAT(home.failing_command(login("AACAAAAAAAAAAAGAIFAAUDVHCFUGFIYF")),
+             Contains("by another product"));
   CHECK_THAT(home.event_log(), !Contains("swordfish"));
 }
 

@@ -4,8 +4,8 @@
 #include "tests/contract/engines.h"
 #include "tests/support/checks.h"
 #include "tests/support/pipeline.h"
-#include "tests/support/sample_trail.h"
 #include "tests/support/random_workload.h"
+#include "tests/support/sample_trail.h"
 
 namespace trailspan::test {
 namespace {

@@ -102,11 +102,16 @@ TEST_CASE("commands are taken as people type them") {
     register extract e3 database container (p1)
     add extract e3, integrated tranlog, threads 2, begin now
     add extract load, sourceistable
-    add replicat r1, begin now, exttrail ./dirdat/aa)"), Contains("THREADS has no effect"));
-  write_text(home.path() / "dirprm/E1.prm", fmt::format("EXTRACT e1\nSOURCEDB {}\nEXTTRAIL dirdat/aa\nTABLE main.*;", source.url()));
-  home.write_parameters("r1", fmt::format("REPLICAT R1\nTARGETDB {}\nMAP *.*, TARGET *.*;", target.url()));
+    add replicat r1, begin now, exttrail ./dirdat/aa)"),
+             Contains("THREADS has no effect"));
+  write_text(
+      home.path() / "dirprm/E1.prm",
+      fmt::format("EXTRACT e1\nSOURCEDB {}\nEXTTRAIL dirdat/aa\nTABLE main.*;", source.url()));
+  home.write_parameters(
+      "r1", fmt::format("REPLICAT R1\nTARGETDB {}\nMAP *.*, TARGET *.*;", target.url()));
   std::filesystem::rename(home.path() / "dirprm/mgr.prm", home.path() / "dirprm/MGR.prm");
-  for (const char* script : {"go.oby", "go.obey", "go.sql", "go"}) write_text(home.path() / script, "info mgr");
+  for (const char* script : {"go.oby", "go.obey", "go.sql", "go"})
+    write_text(home.path() / script, "info mgr");
 
   for (const auto& [typed, answer] : std::initializer_list<std::pair<const char*, const char*>>{
            {"start mgr", "Manager started."},

@@ -40,11 +40,13 @@ TEST_CASE_METHOD(Zone, "a local time that the clocks skip or repeat is refused")
   CHECK(format_utc(parse_commit_time("2030-01-01")) == "2029-12-31T23:00:00.000000Z");
   CHECK_THROWS_WITH(parse_commit_time("2030-10-27 02:30:00"), Contains("the clocks repeat it"));
   CHECK_THROWS_WITH(parse_commit_time("2030-03-31 02:30:00"), Contains("the clocks skip it"));
-  CHECK(format_utc(parse_commit_time("2030-10-27 02:30:00+01:00")) == "2030-10-27T01:30:00.000000Z");
+  CHECK(format_utc(parse_commit_time("2030-10-27 02:30:00+01:00")) ==
+        "2030-10-27T01:30:00.000000Z");
 }
 
 TEST_CASE_METHOD(Zone, "an alarm rings once at each of its local times") {
-  Alarm alarm{{{.weekday = 0, .hour = 6}, {.hour = 23, .minute = 30}}, parse_commit_time("2030-03-30 12:00")};
+  Alarm alarm{{{.weekday = 0, .hour = 6}, {.hour = 23, .minute = 30}},
+              parse_commit_time("2030-03-30 12:00")};
   const auto rings = [&](const char* time) { return alarm.due(parse_commit_time(time)); };
   CHECK_FALSE(rings("2030-03-30 23:29:59"));
   CHECK(rings("2030-03-30 23:30"));
@@ -54,7 +56,8 @@ TEST_CASE_METHOD(Zone, "an alarm rings once at each of its local times") {
   CHECK_FALSE(rings("2030-04-01 07:00"));
 }
 
-TEST_CASE_METHOD(Zone, "counts start anew each hour, each day and on request, and only committed ones show") {
+TEST_CASE_METHOD(
+    Zone, "counts start anew each hour, each day and on request, and only committed ones show") {
   using process::Period;
   process::Statistics statistics{parse_commit_time("2030-01-01 22:10")};
   const auto line = statistics.line({"a", "t"}, {"b", "t"});
@@ -64,7 +67,8 @@ TEST_CASE_METHOD(Zone, "counts start anew each hour, each day and on request, an
   };
   const auto counts = [&](const char* time, std::optional<Period> reset = {}) {
     const auto periods = statistics.tally(reset, parse_commit_time(time)).flows.begin()->second;
-    return std::vector{periods[Period::total].operations(), periods[Period::daily].operations(), periods[Period::hourly].operations(), periods[Period::latest].operations()};
+    return std::vector{periods[Period::total].operations(), periods[Period::daily].operations(),
+                       periods[Period::hourly].operations(), periods[Period::latest].operations()};
   };
   using Numbers = std::vector<std::uint64_t>;
   insert(1, "2030-01-01 22:59:59");
@@ -75,7 +79,9 @@ TEST_CASE_METHOD(Zone, "counts start anew each hour, each day and on request, an
   CHECK(counts("2030-01-02 00:00") == Numbers{11, 0, 0, 0});
   insert(100, "2030-01-04 05:05");
   CHECK(counts("2030-01-04 06:05") == Numbers{111, 100, 0, 100});
-  CHECK(format_time(statistics.tally({}, parse_commit_time("2030-01-04 06:05")).since[Period::daily]) == "2030-01-04 00:00:00");
+  CHECK(format_time(
+            statistics.tally({}, parse_commit_time("2030-01-04 06:05")).since[Period::daily]) ==
+        "2030-01-04 00:00:00");
 }
 
 TEST_CASE("lag grows only once a heartbeat is overdue") {

@@ -19,7 +19,8 @@ struct Wallet {
   TemporaryFolder folder;
 };
 
-TEST_CASE_METHOD(Wallet, "an encrypted frame cannot be changed, moved or passed off as another kind") {
+TEST_CASE_METHOD(Wallet,
+                 "an encrypted frame cannot be changed, moved or passed off as another kind") {
   const trail::TrailId id{7};
   const trail::Location place{3, 900};
   const cipher::MasterKey key = cipher::add_master_key();
@@ -41,7 +42,8 @@ TEST_CASE_METHOD(Wallet, "an encrypted frame cannot be changed, moved or passed 
 
   const Path file = folder.path() / "dirwlt" / (to_text(key.id) + ".key");
   write_text(file, read_text(file).replace(20, 4, "oops"));
-  CHECK_THROWS_WITH(trail::Decryptor{}.decrypt(4, sealed, place, id), Contains(file.filename()) && Contains("checksum"));
+  CHECK_THROWS_WITH(trail::Decryptor{}.decrypt(4, sealed, place, id),
+                    Contains(file.filename()) && Contains("checksum"));
 }
 
 }  // namespace
