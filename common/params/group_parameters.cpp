@@ -205,6 +205,9 @@ constexpr auto kParameters = std::to_array<Parameter>({
     {"BATCHSQL", Role::replicat, batch_sql, "",
      "Apply the net change in sets, which is the default, or row by row."},
     {"NOBATCHSQL", Role::replicat, set_flag<&Settings::set_based, false>},
+    {"ADVANCESEQUENCES", Role::replicat, set_flag<&Settings::advances_sequences, true>, "",
+     "Keeps the target's sequences and identity columns ahead of the rows that it writes. Not for "
+     "a target whose own application draws from another range of them."},
     {"DBOPTIONS", kGroups, database_options, "ENABLE_INSTANTIATION_FILTERING",
      "A replicat skips each table's changes up to the CSN that SET INSTANTIATION CSN or an "
      "initial-load replicat has left on the target. The CSNs of its own LOADs always count. Tuning "

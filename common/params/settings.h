@@ -141,7 +141,7 @@ struct Settings {
   // Replicat
   std::uint64_t operations_per_commit = 25'000;
   bool set_based = true;
-
+  bool advances_sequences = false;
   bool filters_by_instantiation = false;
   Discarding discarding{};
   std::optional<trail::Name> input{};  // of a task

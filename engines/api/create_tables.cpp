@@ -63,7 +63,7 @@ class Creator {
       }
       parts.push_back(fmt::format(
           "{} {}{}{}", quote_name(column.name), dialect_.column_type(created.outline, i),
-          column.nullable ? "" : " NOT NULL", default_clause(column, created.outline.details[i])));
+          column.nullable ? "" : " NOT NULL", value_clause(created.outline, i)));
     }
     if (!table.key.empty())
       parts.push_back(fmt::format("PRIMARY KEY ({})", column_names(table, table.key)));
@@ -101,6 +101,15 @@ class Creator {
   std::vector<std::string> omitted;
 
  private:
+  // What a new row gets if it brings no value.
+  std::string value_clause(const Outline& outline, std::size_t place) {
+    const Column& column = outline.table.columns[place];
+    if (!outline.details[place].is_counter) return default_clause(column, outline.details[place]);
+    const auto clause = dialect_.counter(outline.table, place);
+    if (!clause) omit(outline.table, "the sequence of column " + column.name);
+    return clause.value_or("");
+  }
+
   std::vector<std::string> foreign_keys(const Table& table) {
     std::vector<std::string> clauses;
     for (const ForeignKey& key : table.foreign_keys) {

@@ -18,6 +18,7 @@ struct Outline {
     std::uint64_t scale = 0;
     std::optional<std::string> default_value{};  // a boolean is 0 or 1
     bool defaults_to_now = false;
+    bool is_counter = false;   // it numbers new rows by itself
     bool mixes_bytes = false;  // with other values, so no typed column could hold them all
   };
   struct Index {

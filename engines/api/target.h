@@ -164,6 +164,8 @@ struct DiscardFilter {
 struct Dialect {
   std::function<std::string(const TableName&)> name;
   std::function<std::string(const Outline&, std::size_t column)> column_type;
+  // What makes a column number new rows by itself; nothing if it cannot.
+  std::function<std::optional<std::string>(const Table&, std::size_t column)> counter;
   // What must run before the table can be created.
   std::function<std::vector<std::string>(const TableName&)> make_room;
   bool adds_foreign_keys_later = false;
@@ -184,6 +186,8 @@ class Target {
   virtual std::vector<StoredCheckpoint> checkpoints() = 0;
   // From here on, capture takes our writes for the application's own.
   virtual void write_as_application() = 0;
+  // From here on, what numbers a table's new rows is moved past the rows that we write to it.
+  virtual void advance_sequences() = 0;
 
   // The tables of this name, in any letter case.
   virtual std::vector<TableName> find_tables(const TableName& name) = 0;

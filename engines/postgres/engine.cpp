@@ -1,6 +1,7 @@
 #include "engines/postgres/engine.h"
 
 #include "engines/postgres/schema_copy.h"
+#include "engines/postgres/sequences.h"
 #include "engines/postgres/setup.h"
 #include "engines/postgres/snapshot.h"
 #include "engines/postgres/source.h"

@@ -10,6 +10,6 @@ namespace trailspan::postgres {
 Outline read_outline(Connection& connection, const Table& table);
 
 // Usable for as long as the connection.
-Dialect make_dialect(Connection& connection);
+Dialect make_dialect(Connection& connection, bool advances_sequences);
 
 }  // namespace trailspan::postgres

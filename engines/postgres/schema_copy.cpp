@@ -41,17 +41,6 @@ constexpr const char* kPresent = R"(
   ) AS objects (catalog, id), pg_identify_object(catalog, id, 0) o
   WHERE id >= 16384)";  // lower ones come with the server, and are in no dump
 
-constexpr const char* kSequences = R"(
-  SELECT format('%I.%I', schemaname, sequencename), last_value FROM pg_sequences
-  WHERE last_value IS NOT NULL)";
-
-// Never backwards, since the target's sequence may serve other tables too.
-constexpr const char* kAdvance = R"(
-  SELECT setval(seqrelid, $2) FROM pg_sequence
-  WHERE seqrelid = to_regclass($1) AND has_sequence_privilege(seqrelid, 'UPDATE')
-    AND $2 BETWEEN seqmin AND seqmax
-    AND coalesce(($2 - pg_sequence_last_value(seqrelid)::numeric) * seqincrement > 0, true))";
-
 // A line of a dump's table of contents.
 struct Entry {
   enum class Fate : std::uint8_t { open, present, barred, wanted };
@@ -226,15 +215,6 @@ SchemaCopy plan_schema_copy(const SchemaRequest& request) {
                                 "--use-list=" + list.path().string()},
                                dump})));
   return copy;
-}
-
-void copy_sequences(const SchemaRequest& request) {
-  const Result sequences = Connection{request.source, "trailspan"}.execute(kSequences);
-  Connection target{request.target, "trailspan"};
-  target.execute("BEGIN");
-  for (int row = 0; row < sequences.rows(); ++row)
-    target.execute_often(kAdvance, {sequences.text(row, 0), sequences.text(row, 1)});
-  target.execute("COMMIT");
 }
 
 }  // namespace trailspan::postgres

@@ -6,6 +6,5 @@
 namespace trailspan::postgres {
 
 SchemaCopy plan_schema_copy(const SchemaRequest& request);
-void copy_sequences(const SchemaRequest& request);
 
 }  // namespace trailspan::postgres

@@ -12,6 +12,7 @@
 #include "engines/postgres/orphans.h"
 #include "engines/postgres/outline.h"
 #include "engines/postgres/row_data.h"
+#include "engines/postgres/sequences.h"
 #include "engines/postgres/statement_cache.h"
 
 namespace trailspan::postgres {
@@ -64,6 +65,8 @@ class PostgresTarget final : public Target {
   // Only the write to its checkpoint marks a transaction as a replicat's.
   void write_as_application() override { ENSURE(!checkpoint_.is_claimed()); }
 
+  void advance_sequences() override { sequences_.emplace(connection_); }
+
   // No index serves a search in any letter case, so all names are read at once.
   std::vector<TableName> find_tables(const TableName& name) override {
     const auto folded = [](const TableName& each) {
@@ -86,6 +89,7 @@ class PostgresTarget final : public Target {
 
   TargetTable describe(const TableName& table) override {
     const TableDetails& details = statements_.describe(table);
+    if (sequences_) sequences_->describe(table);
     TargetTable described{.unique_keys = details.unique_keys, .reacts = details.reacts};
     for (const auto& each : details.attributes)
       described.columns.push_back({each.name, each.generated});
@@ -112,7 +116,8 @@ class PostgresTarget final : public Target {
   }
 
   std::optional<Error> find_obstacle(const TableName& table) override {
-    return find_target_obstacle(connection_, table);
+    auto obstacle = find_target_obstacle(connection_, table);
+    return obstacle || !sequences_ ? obstacle : sequences_->find_obstacle(table);
   }
 
   std::optional<Rejection> apply(std::span<const RowSet> sets) override {
@@ -144,6 +149,8 @@ class PostgresTarget final : public Target {
       // The settings and the guards' locks went with it.
       planned_for_ = KeyKind::unique;
       ++stage_;
+    } else if (sequences_) {
+      for (const RowSet& set : sets) sequences_->note(set);
     }
     return rejection;
   }
@@ -179,7 +186,7 @@ class PostgresTarget final : public Target {
     }
   }
 
-  Dialect dialect() override { return make_dialect(connection_); }
+  Dialect dialect() override { return make_dialect(connection_, sequences_.has_value()); }
 
   std::vector<Instantiation> instantiations(const std::string& owner) override {
     if (!checkpoint_.tables_exist()) return {};
@@ -213,14 +220,16 @@ class PostgresTarget final : public Target {
     if (durability == Durability::durable) queue("SET LOCAL synchronous_commit = on");
     checkpoint_.queue_move(position, csn);
     awaited_.push_back({.kind = Awaited::Kind::checkpoint});
-    queue("COMMIT");
+    queue_commit();
     collect();
     checkpoint_.moved(position);
     end();
   }
 
   void commit_set_up() override {
-    in_transaction().execute("SET LOCAL synchronous_commit = on; COMMIT");
+    in_transaction().execute("SET LOCAL synchronous_commit = on");
+    queue_commit();
+    collect();
     end();
   }
 
@@ -286,7 +295,13 @@ class PostgresTarget final : public Target {
     return connection_;
   }
 
+  void queue_commit() {
+    if (sequences_) awaited_.resize(awaited_.size() + sequences_->queue_advances());
+    queue("COMMIT");
+  }
+
   void end() {
+    if (sequences_) sequences_->forget();
     in_transaction_ = has_savepoint_ = false;
     ++stage_;
   }
@@ -332,6 +347,7 @@ class PostgresTarget final : public Target {
   Connection connection_;
   StatementCache statements_{connection_};
   CheckpointRow checkpoint_{connection_};
+  std::optional<Sequences> sequences_;
 
   std::map<TableName, std::vector<TableName>> names_;  // by their lower case
   Instant names_are_fresh_until_;  // or each of many missing tables would read them again

@@ -124,6 +124,17 @@ void add_defaults(SqliteFile& database, Outline& outline) {
                });
 }
 
+// A primary key that has no index is the rowid, which SQLite picks if it is not given.
+void mark_rowid(SqliteFile& database, Outline& outline) {
+  if (outline.table.key.size() != 1) return;
+  database.run(
+      "SELECT cid FROM pragma_table_xinfo(?1) WHERE pk AND NOT EXISTS "
+      "(SELECT 1 FROM pragma_index_list(?1) WHERE origin = 'pk')",
+      {outline.table.name.name}, [&](SqliteRow row) {
+        outline.details.at(static_cast<std::size_t>(row.integer())).is_counter = true;
+      });
+}
+
 void add_indexes(SqliteFile& database, Outline& outline) {
   database.run(
       R"(SELECT name, "unique", partial FROM pragma_index_list(?) WHERE origin <> 'pk' OR ? ORDER BY name)",
@@ -216,6 +227,7 @@ Outline read_outline(SqliteFile& database, const Table& table) {
   Outline outline{table};
   choose_types(database, outline);
   add_defaults(database, outline);
+  mark_rowid(database, outline);
   add_indexes(database, outline);
   drop_broken_foreign_keys(database, outline);
   list_the_rest(database, outline);
@@ -225,6 +237,11 @@ Outline read_outline(SqliteFile& database, const Table& table) {
 Dialect make_dialect() {
   return {.name = [](const TableName& table) { return quote_name(table.name); },
           .column_type = column_type,
+          // Only a primary key of one integer does, and without being asked.
+          .counter = [](const Table& table, std::size_t place) -> std::optional<std::string> {
+            if (table.key != ColumnList{place}) return std::nullopt;
+            return "";
+          },
           .make_room = [](const TableName& table) -> std::vector<std::string> {
             if (equal_ignoring_case(table.schema, kSchema) && !is_internal(table.name)) return {};
             throw Error{{.failed = fmt::format("SQLite has no place for {}", table.text()),

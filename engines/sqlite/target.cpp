@@ -59,6 +59,9 @@ class SqliteTarget final : public Target {
 
   void write_as_application() override { log_.switch_off(); }
 
+  // SQLite itself picks a new row's number above all that the table holds.
+  void advance_sequences() override {}
+
   std::vector<TableName> find_tables(const TableName& name) override {
     const std::string found = database_.text(
         "SELECT name FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE",

@@ -155,7 +155,8 @@ TEST_CASE_METHOD(Scenario,
       R"(true, 1, 7.6543217, 1e-30, 12.50, 1234567890123456789012345.60, 'ab', 'text', '\x00ff', '0044-03-15 BC', '12:00:00.5', '2030-01-02 03:04:05.25', '2030-01-02 03:04:05+02', '1 day', 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11', '{"b": 1, "a": [2.0]}', '{1,2}', 'infinity')";
   source.execute(fmt::format(R"(
     CREATE TABLE t (id serial PRIMARY KEY, a bool DEFAULT true, b int2 DEFAULT -3, c float4, d float8, e numeric(10,2) DEFAULT 1.5, f numeric, g char(4),
-      h text DEFAULT 'it''s', i bytea, j date, k time, l timestamp, m timestamptz, n interval, o uuid, p jsonb, q int[], r float8, CHECK (id > 0));
+      h text DEFAULT 'it''s', i bytea, j date, k time, l timestamp, m timestamptz, n interval, o uuid, p jsonb, q int[], r float8,
+      s text DEFAULT lower('X'), CHECK (id > 0));
     CREATE INDEX lowered ON t (lower(h));
     INSERT INTO t VALUES (1, {}))",
                              kRow));
@@ -164,7 +165,7 @@ TEST_CASE_METHOD(Scenario,
   REQUIRE_THAT(outcome.output, Contains("The target is live"));
   CHECK_THAT(outcome.output, Contains("public.t: index lowered") &&
                                  Contains("public.t: check t_id_check") &&
-                                 Contains("public.t: the default of column id, nextval"));
+                                 Contains("public.t: the default of column s, lower"));
 
   source.execute(fmt::format("INSERT INTO t VALUES (2, {}); INSERT INTO t (id) VALUES (3)", kRow));
   CHECK_THAT(home.command("VERIFY REPLICAT rep"), Contains("is equal to public.t: 3 rows"));

@@ -31,8 +31,9 @@ std::string extract_text(const Operands& operands) {
 }
 
 std::string replicat_text(const Operands& operands) {
-  return fmt::format("REPLICAT {}\nTARGETDB {}\nMAP *.*, TARGET {};\n", kReplicat.text(),
-                     login(operands.target, kTargetAlias), operands.target_pattern().spelling());
+  return fmt::format("REPLICAT {}\nTARGETDB {}\nADVANCESEQUENCES\nMAP *.*, TARGET {};\n",
+                     kReplicat.text(), login(operands.target, kTargetAlias),
+                     operands.target_pattern().spelling());
 }
 
 std::vector<std::string> spellings(const mapping::Rules& rules) {

@@ -67,6 +67,7 @@ class Preflight {
             {.failed = "the source and the target are one database", .remedy = "Name two."}};
       }
       connection_ = target_.engine->open_target(target_.address);
+      if (intent_.is_new) connection_->advance_sequences();
     }
     reaches_target_ = true;
   }

@@ -1,0 +1,48 @@
+// Moves a target's sequences on, so that they give out no number that its rows already have.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engines/api/engine.h"
+#include "engines/postgres/connection.h"
+
+namespace trailspan::postgres {
+
+// Follows the rows that one session writes.
+class Sequences {
+ public:
+  explicit Sequences(Connection& connection);
+
+  // Why this user could not move the table's sequences.
+  std::optional<Error> find_obstacle(const TableName& table);
+  // Reads the catalog anew, and throws what find_obstacle() would give.
+  void describe(const TableName& table);
+  // Its table has been described, and its rows written.
+  void note(const RowSet& set);
+  // For the end of a transaction. Returns how many statements it has queued.
+  std::size_t queue_advances();
+  void forget() { furthest_.clear(); }
+
+ private:
+  struct Counter {
+    std::string column;
+    std::int64_t sequence;  // its OID
+    std::int64_t lowest;
+    std::int64_t highest;
+    bool ascends;
+  };
+
+  void note(const Counter& counter, const RowSet& set, std::size_t column);
+
+  Connection& connection_;
+  std::map<TableName, std::vector<Counter>> counters_;
+  std::map<std::int64_t, std::int64_t> furthest_;  // in this transaction, by sequence
+};
+
+// Follows the source's sequences of the same names, once.
+void copy_sequences(const SchemaRequest& request);
+
+}  // namespace trailspan::postgres
