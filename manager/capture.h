@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "engines/api/fence.h"
 #include "manager/command.h"
 
 namespace trailspan::manager {
@@ -17,17 +18,19 @@ class Capture {
   void register_on_source();
   // False if it was not registered.
   bool unregister();
-  SourcePosition position_now(std::string_view last_csn) {
-    return source_->position_now(name_, last_csn);
-  }
+  // Moves it behind all that has committed. The caller stores it.
+  void begin_now(Group& extract);
   std::optional<LogStart> earliest() { return source_->earliest(name_); }
   Retention retention() { return source_->retention(name_); }
+  // Null if its engine has none.
+  std::unique_ptr<Fence> fence();
 
  private:
   const Command& command_;
   GroupName extract_;
   CaptureName name_;
   mapping::Rules tables_;
+  DatabaseAddress database_;
   std::unique_ptr<SourceSetup> source_;
 };
 

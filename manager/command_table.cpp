@@ -87,6 +87,9 @@ constexpr auto kCommands = std::to_array<CommandEntry>({
     {"WAIT", "", wait_for_replicat, running, "REPLICAT group [, TIMEOUT seconds]",
      "Returns once all that the source had committed is applied. It fails after the timeout (600), "
      "or if a group of this home on the way has abended and will not restart."},
+    {"SWITCHOVER", "", switch_over, running, "REPLICAT group [, TIMEOUT seconds]",
+     "Makes the replicat's target the live side, and replicates back. It backs out if writes would "
+     "pause for longer than the timeout (30). Given the reverse replicat, it fails back."},
 
     {"LOAD", "", load_replicat, mending,
      "REPLICAT group [, TABLE schema.table] [, REPLACE] [, NEW] [, TIMEOUT seconds]",

@@ -74,6 +74,8 @@ void start_groups(Command& command) {
   }
   std::vector<GroupName> starting;
   for (const GroupView& view : views) {
+    if (view.group.status.phase == Phase::retired && has_wildcard(pattern.name)) continue;
+    refuse_retired(view.group);
     if (command.supervisor.start(view.group, view.group.kind == GroupKind::replicat
                                                  ? options
                                                  : std::vector<std::string>{}) ||

@@ -33,6 +33,7 @@ void GroupAlerts::run(Supervisor& supervisor) {
 }
 
 GroupAlerts::Trouble GroupAlerts::trouble_of(const GroupView& view, Duration lag) const {
+  if (view.group.status.phase == Phase::retired) return Trouble::none;
   if (view.state == State::stopped) return rules_.stopped_is_down ? Trouble::down : Trouble::none;
   if (view.state == State::abended)
     return rules_.down_interval || rules_.stopped_is_down ? Trouble::down : Trouble::none;

@@ -50,7 +50,10 @@ void clean_database(const Command& command, const Group& group) {
   const bool is_extract = group.kind == GroupKind::extract;
   try {
     if (is_extract) {
-      Capture{command, group.name}.unregister();
+      Capture capture{command, group.name};
+      capture.unregister();
+      if (const auto fence = capture.fence(); fence && fence->remove())
+        command.print("Its source is no longer fenced, and takes the application's writes again.");
     } else if (const auto read = group.read_position();
                read && group.kind != GroupKind::pump && group.status.started != Timestamp{}) {
       forget_checkpoint(command, group, *read);

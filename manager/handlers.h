@@ -68,6 +68,9 @@ void stop_manager(Command& command);
 void refresh_manager(Command& command);
 void wait_for_replicat(Command& command);
 
+// switchover.cpp
+void switch_over(Command& command);
+
 // load_commands.cpp
 void load_replicat(Command& command);
 void verify_replicat(Command& command);

@@ -21,6 +21,7 @@ GroupView read_replicat(Command& command) {
   GroupView view =
       command.find_groups({.extracts = false, .name = params::read_group_name(command.in).text()})
           .front();
+  refuse_retired(view.group);
   if (!view.group.is_task) return view;
   throw Error{{.failed = fmt::format("{} was added for an initial load", view.group.title()),
                .remedy = "Name a replicat that applies changes."}};

@@ -79,13 +79,10 @@ void place_on_source(const Command& command, Group& extract, const Placement& pl
                            "replicat that reads it."}};
   }
   Capture capture{command, extract.name};
-  const bool is_new = extract.start.bytes.empty();
   extract.skips_to.reset();
   if (placement.moment) skip_on_source(command, capture, extract, {*placement.moment});
   capture.register_on_source();
-  if (placement.moment && !extract.start.bytes.empty()) return;
-  extract.start = capture.position_now(extract.status.checkpoint.csn);
-  extract.is_moved = !is_new;
+  if (!placement.moment || extract.start.bytes.empty()) capture.begin_now(extract);
 }
 
 void place_in_trail(Group& group, const Placement& placement) {

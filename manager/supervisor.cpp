@@ -13,6 +13,10 @@ namespace {
 
 using log::Event;
 
+bool is_at_rest(const Status& status) {
+  return status.phase == Phase::stopped || status.phase == Phase::retired;
+}
+
 const char* program_of(GroupKind kind) {
   if (kind == GroupKind::extract) return "extract";
   return kind == GroupKind::pump ? "pump" : "replicat";
@@ -42,6 +46,7 @@ void Supervisor::set_restart_rules(std::vector<params::RestartRule> rules) {
 void Supervisor::take_charge(const std::vector<GroupPattern>& autostart) {
   const std::scoped_lock lock{mutex_};
   for (const Group& group : catalog_.groups()) {
+    if (group.status.phase == Phase::retired) continue;
     Watched& watched = refresh(group.name);
     const auto names_it = [&](const GroupPattern& each) { return group.matches(each); };
     if (watched.process) {
@@ -82,7 +87,7 @@ std::vector<GroupView> Supervisor::views(const GroupPattern& pattern) {
           status.process_id == view.process_id && status.phase != Phase::starting;
       view.state = has_begun ? State::running : State::starting;
     } else {
-      view.state = status.phase == Phase::stopped ? State::stopped : State::abended;
+      view.state = is_at_rest(status) ? State::stopped : State::abended;
     }
     view.group = std::move(group);
     views.push_back(std::move(view));
@@ -104,7 +109,7 @@ std::optional<process::Process> Supervisor::stop(const GroupName& name) {
   Watched& watched = refresh(name);
   watched.restart_at.reset();
   if (!watched.process) {
-    if (auto group = catalog_.find(name); group && group->status.phase != Phase::stopped) {
+    if (auto group = catalog_.find(name); group && !is_at_rest(group->status)) {
       group->status.phase = Phase::abended_for_good;  // so that the next manager leaves it too
       catalog_.save_status(name, group->status);
     }

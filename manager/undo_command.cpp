@@ -78,6 +78,7 @@ void undo_changes(Command& command) {
         {.failed = "UNDO needs one group that has a database",
          .remedy = "Name the extract to undo on its source, or a replicat to undo on its target."}};
   }
+  refuse_retired(view->group);
   request.group = view->group.name;
   const bool is_current = catch_up(command, *view);
   const Checkpoint checkpoint = command.fresh_group(request.group).status.checkpoint;

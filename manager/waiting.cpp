@@ -8,9 +8,7 @@
 #include "common/trail/head.h"
 
 namespace trailspan::manager {
-namespace {
 
-// The replicat, then the groups of this home that feed it.
 std::vector<GroupName> chain_of(const Command& command, Group group) {
   const std::vector<home::TrailLink> links = command.catalog.links();
   std::vector<GroupName> chain{group.name};
@@ -31,8 +29,6 @@ std::vector<GroupName> chain_of(const Command& command, Group group) {
   return chain;
 }
 
-}  // namespace
-
 Error abended(const Group& group) {
   return Error{{.failed = fmt::format("{} abended", group.title()), .cause = group.status.note}};
 }
@@ -43,6 +39,14 @@ Error not_running(const GroupView& view, std::string remedy) {
                   .remedy = "If that lasts, KILL and START it."}};
   return Error{{.failed = fmt::format("{} is not currently running", view.group.title()),
                 .remedy = std::move(remedy)}};
+}
+
+void refuse_retired(const Group& group) {
+  if (group.status.phase != Phase::retired) return;
+  throw Error{
+      {.failed = fmt::format("{} is retired", group.title()),
+       .cause = "SWITCHOVER has turned the flow round",
+       .remedy = "Use the groups that run the other way, or give SWITCHOVER their replicat."}};
 }
 
 bool await(const Command& command, Duration timeout, const std::function<bool()>& condition) {

@@ -22,6 +22,7 @@ class Backoff {
 
 Error abended(const Group& group);
 Error not_running(const GroupView& view, std::string remedy = "Start it first.");
+void refuse_retired(const Group& group);
 
 // Looks until it is true, or that time has passed.
 bool await(const Command& command, Duration timeout, const std::function<bool()>& condition);
@@ -29,6 +30,8 @@ bool await(const Command& command, Duration timeout, const std::function<bool()>
 // other group, until it has passed the present end of its input.
 bool await_log_end(const Command& command, const Group& group, Duration timeout);
 
+// A replicat, then the groups of this home that feed it.
+std::vector<GroupName> chain_of(const Command& command, Group group);
 // Looks at a replicat and the groups of this home that feed it. Throws if one will not go on by
 // itself. Returns what else holds them up, or what the replicat is busy with.
 std::string check_chain(const Command& command, const GroupName& replicat);

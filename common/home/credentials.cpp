@@ -111,4 +111,10 @@ std::string decrypt_password(std::string_view encrypted) {
        .remedy = "Use USERIDALIAS, or encrypt it anew in this home; HELP ENCRYPT tells how."}};
 }
 
+std::string spell_login(const DatabaseAddress& database, const params::Alias& alias) {
+  const bool is_one_word = database.url.find_first_of(" \t,;()'\"&${<") == std::string::npos;
+  return (is_one_word ? database.url : quote_text(database.url)) +
+         (database.password.empty() ? "" : ", USERIDALIAS " + alias.name);
+}
+
 }  // namespace trailspan::home

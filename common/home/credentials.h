@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "common/model/database_address.h"
 #include "common/params/settings.h"
 #include "common/sqlite/sqlite.h"
 
@@ -42,5 +43,8 @@ class Credentials {
 // For a parameter file, with the store's key.
 std::string encrypt_password(std::string_view password);
 std::string decrypt_password(std::string_view encrypted);
+
+// What follows SOURCEDB or TARGETDB. The caller stores its password, if it has one, under `alias`.
+std::string spell_login(const DatabaseAddress& database, const params::Alias& alias);
 
 }  // namespace trailspan::home

@@ -52,6 +52,7 @@ enum class Phase : std::uint8_t {
   running = 2,
   abended = 3,
   abended_for_good = 4,  // restarting it will not help, or is not wanted
+  retired = 5,           // SWITCHOVER has turned the flow round, so nothing starts it
 };
 
 // What a process last said of itself. One that was killed still claims to be running.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/model/database_address.h"
+#include "engines/api/fence.h"
 #include "engines/api/source.h"
 #include "engines/api/source_setup.h"
 #include "engines/api/target.h"
@@ -38,6 +39,8 @@ struct Engine {
   SchemaCopy (*plan_schema_copy)(const SchemaRequest&);
   // Moves the target's sequences up to the source's. Null if loading the rows does that.
   void (*copy_sequences)(const SchemaRequest&) = nullptr;
+  // Around the tables that a capture reads. Null if nothing can hold an application back.
+  std::unique_ptr<Fence> (*open_fence)(const DatabaseAddress&, const CaptureName&) = nullptr;
   // Makes an empty database. Null unless the rest of a URL is the path of a file.
   void (*create_file)(const Path&) = nullptr;
   // Whole old rows are logged without being asked for.

@@ -1,5 +1,6 @@
 #include "engines/postgres/engine.h"
 
+#include "engines/postgres/fence.h"
 #include "engines/postgres/schema_copy.h"
 #include "engines/postgres/sequences.h"
 #include "engines/postgres/setup.h"
@@ -17,7 +18,8 @@ const Engine& engine() {
                               .open_target = make_target,
                               .open_snapshot = make_snapshot,
                               .plan_schema_copy = plan_schema_copy,
-                              .copy_sequences = copy_sequences};
+                              .copy_sequences = copy_sequences,
+                              .open_fence = make_fence};
   return kEngine;
 }
 

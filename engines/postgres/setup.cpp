@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "common/base/descriptor.h"
+#include "engines/postgres/locks.h"
 #include "engines/postgres/obstacles.h"
 #include "engines/postgres/retention.h"
 #include "engines/postgres/slot.h"
@@ -16,11 +16,6 @@ namespace {
 constexpr const char* kCaptureSql =
 #include "capture.sql.inc"
     ;
-
-// The application queues behind a lock that we wait for, so we never wait long at a time. It is
-// also less than the default deadlock_timeout, which makes us the one to give way.
-constexpr const char* kShortLockTimeout = "SET lock_timeout = '500ms'";
-constexpr Duration kLockPatience = 30s;
 
 constexpr const char* kMatchingTables = R"(
   SELECT c.oid, nspname || '.' || relname, trailspan.is_listed(c.oid), relpersistence = 'u'
@@ -250,29 +245,16 @@ class PostgresSetup final : public SourceSetup {
     emit_marker(connection_, Marker{});
   }
 
-  // One table per transaction, so that we never hold one lock while we wait for another.
   std::string prepare_table(const std::string& id, const std::string& name) {
-    for (const Instant deadline = now() + kLockPatience; now() < deadline;) {
-      try {
-        // The caller ends with a marker, whose commit waits for the disk and so for this too.
-        return connection_
-            .execute_often(
-                "SELECT trailspan.prepare_table($1::oid, 'other'), "
-                "set_config('synchronous_commit', 'off', true)",
-                {id})
-            .text();
-      } catch (const DatabaseError& error) {
-        if (error.state() != sqlstate::kLockNotAvailable) throw;
-      }
-      wait_readable(-1, 500ms);  // lets the application catch up
-    }
-    const Result holders = connection_.execute(
-        "SELECT string_agg(DISTINCT coalesce(pid::text, 'prepared'), ', ') FROM pg_locks "
-        "WHERE relation = $1 AND granted",
-        {id});
-    throw Error{{.failed = fmt::format("cannot change the logging of table {}", name),
-                 .cause = fmt::format("open transactions hold it (sessions: {})", holders.text()),
-                 .remedy = "Repeat the command when they have ended."}};
+    // The caller ends with a marker, whose commit waits for the disk and so for this too.
+    const auto prepare = [&] {
+      return connection_.execute_often(
+          "SELECT trailspan.prepare_table($1::oid, 'other'), "
+          "set_config('synchronous_commit', 'off', true)",
+          {id});
+    };
+    return run_when_unlocked(connection_, id, "cannot change the logging of table " + name, prepare)
+        .text();
   }
 
   std::uint64_t forget(std::string_view condition, const std::string& value) {

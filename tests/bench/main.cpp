@@ -257,8 +257,9 @@ void measure_memory(Servers& servers) {
 }
 
 void measure(const std::set<std::string>& chosen) {
-  std::set<std::string> known{"ceiling", "delay",       "load",    "load-size", "mapping", "memory",
-                              "sqlite",  "sqlite-size", "discard", "info",      "search",  "tools"};
+  std::set<std::string> known{"ceiling", "delay",  "load",        "load-size", "mapping",
+                              "memory",  "sqlite", "sqlite-size", "discard",   "info",
+                              "search",  "tools",  "switchover"};
   for (const Workload& workload : workloads()) known.insert(workload.name);
   if (!std::ranges::includes(known, chosen)) {
     throw std::runtime_error{fmt::format("choose among: {}", fmt::join(known, " "))};
@@ -284,6 +285,7 @@ void measure(const std::set<std::string>& chosen) {
   if (wanted.contains("info")) measure_info();
   if (wanted.contains("search")) measure_search();
   if (wanted.contains("tools")) measure_tools(servers.source, servers.target);
+  if (wanted.contains("switchover")) measure_switchover(servers.source, servers.target);
   if (wanted.contains("ceiling")) measure_ceiling(servers);
   if (wanted.contains("delay")) measure_delay(servers);
   if (wanted.contains("memory")) measure_memory(servers);

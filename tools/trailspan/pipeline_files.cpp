@@ -15,16 +15,10 @@ namespace {
 constexpr std::uint16_t kUsualPort = 7809;
 constexpr std::chrono::days kUndoRetention{3};
 
-std::string login(const Database& database, const params::Alias& alias) {
-  const std::string& url = database.address.url;
-  const bool is_one_word = url.find_first_of(" \t,;()'\"&${<") == std::string::npos;
-  return fmt::format("{}{}", is_one_word ? url : quote_text(url),
-                     database.address.password.empty() ? "" : ", USERIDALIAS " + alias.name);
-}
-
 std::string extract_text(const Operands& operands) {
-  std::string text = fmt::format("EXTRACT {}\nSOURCEDB {}\nEXTTRAIL {}, MEGABYTES 100\n",
-                                 kExtract.text(), login(operands.source, kSourceAlias), kTrail);
+  std::string text =
+      fmt::format("EXTRACT {}\nSOURCEDB {}\nEXTTRAIL {}, MEGABYTES 100\n", kExtract.text(),
+                  home::spell_login(operands.source.address, kSourceAlias), kTrail);
   for (const mapping::TablePattern& each : operands.tables)
     text += fmt::format("TABLE {};\n", each.spelling());
   return text;
@@ -32,7 +26,7 @@ std::string extract_text(const Operands& operands) {
 
 std::string replicat_text(const Operands& operands) {
   return fmt::format("REPLICAT {}\nTARGETDB {}\nADVANCESEQUENCES\nMAP *.*, TARGET {};\n",
-                     kReplicat.text(), login(operands.target, kTargetAlias),
+                     kReplicat.text(), home::spell_login(operands.target.address, kTargetAlias),
                      operands.target_pattern().spelling());
 }
 
@@ -112,7 +106,7 @@ void PipelineFiles::write() const {
 void write_manager_file() {
   write_whole(home::parameter_file(home::kManager),
               fmt::format("PORT {}\nAUTOSTART ER *\nAUTORESTART ER *, RETRIES 10, WAITSECONDS 1, "
-                          "RESETMINUTES 10\nPURGEOLDEXTRACTS {}, USECHECKPOINTS\n",
+                          "RESETMINUTES 10\nPURGEOLDEXTRACTS {}*, USECHECKPOINTS\n",
                           free_port(), kTrail));
 }
 
@@ -125,7 +119,7 @@ bool ask_for_old_values() {
 bool keep_trail_for_undo() {
   if (trail_retention().value_or(kUndoRetention) >= kUndoRetention) return false;
   add_line(home::parameter_file(home::kManager),
-           fmt::format("PURGEOLDEXTRACTS {}, MINKEEPDAYS {}  -- for UNDO", kTrail,
+           fmt::format("PURGEOLDEXTRACTS {}*, MINKEEPDAYS {}  -- for UNDO", kTrail,
                        kUndoRetention.count()));
   return true;
 }

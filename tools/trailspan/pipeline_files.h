@@ -14,6 +14,10 @@ inline const GroupName kReplicat{"REP"};
 inline const std::string kTrail = "./dirdat/aa";
 inline const params::Alias kSourceAlias{"source"};
 inline const params::Alias kTargetAlias{"target"};
+// What SWITCHOVER adds for the way back.
+inline const GroupName kReverseExtract{"EXT_B"};
+inline const GroupName kReverseReplicat{"REP_B"};
+inline const std::string kReverseTrail = kTrail + "_b";
 
 class PipelineFiles {
  public:

@@ -2,6 +2,7 @@
 // operator could do in ggsci, and each step can be repeated.
 #include <fmt/core.h>
 
+#include <array>
 #include <future>
 #include <iostream>
 
@@ -144,26 +145,32 @@ int remove(const Arguments& arguments) {
                  .remedy = "Name the home that replicate was given."}};
   }
   process::Client manager{std::cout};
-  for (const GroupName& group : {kReplicat, kExtract}) {
+  const std::array groups{kReplicat, kReverseReplicat, kExtract, kReverseExtract};
+  for (const GroupName& group : groups) {
     if (has_group(group)) manager.send("STOP " + group.text());
   }
   // Until the source is clean, the files that lead to it must stay.
   command(manager, "UNREGISTER EXTRACT EXT");
-  for (const GroupName& group : {kReplicat, kExtract}) {
+  if (has_group(kReverseExtract)) command(manager, "UNREGISTER EXTRACT " + kReverseExtract.text());
+  for (const GroupName& group : groups) {
     if (has_group(group)) command(manager, "DELETE " + group.text());
   }
 
   if (home::Catalog{}.groups().empty()) {
     manager.stop_manager();
-    trail::LocalStore{disk(), trail::Name{kTrail}}.remove_files();
+    for (const std::string& name : {kTrail, kReverseTrail})
+      trail::remove_trail(disk(), trail::Name{name});
   } else {
     say(fmt::format("Other groups remain, so the manager and the trail {} do too.", kTrail));
   }
   if (home::Credentials::exists()) {
-    for (const params::Alias& alias : {kSourceAlias, kTargetAlias})
+    for (const params::Alias& alias : {kSourceAlias,
+                                       kTargetAlias,
+                                       {to_lower(kReverseExtract.text())},
+                                       {to_lower(kReverseReplicat.text())}})
       home::Credentials{}.erase(alias);
   }
-  for (const GroupName& group : {kReplicat, kExtract}) {
+  for (const GroupName& group : groups) {
     const Path file = home::parameter_file(group.text());  // the operator may have put work into it
     if (exists(file)) rename(file, Path{file} += ".removed");
   }

@@ -1,0 +1,223 @@
+// SWITCHOVER on PostgreSQL: under writes, against open transactions, and cut short.
+#include <fmt/core.h>
+
+#include <csignal>
+#include <random>
+#include <thread>
+
+#include "tests/support/scenario.h"
+
+namespace trailspan::test {
+namespace {
+
+const std::vector<std::string> kTables{"pgbench_accounts", "pgbench_branches", "pgbench_tellers",
+                                       "pgbench_history"};
+
+struct Migration : Scenario {
+  void replicate() {
+    REQUIRE(home.trailspan({"replicate", source.url(), target.url()}).status == 0);
+  }
+};
+
+// Whether the application is refused. It changes nothing.
+bool is_fenced(Database& database, const std::string& statement) {
+  try {
+    database.execute(fmt::format("BEGIN; {}; ROLLBACK", statement));
+    return false;
+  } catch (const std::exception& failure) {
+    database.execute("ROLLBACK");
+    CHECK_THAT(failure.what(), Contains("not the live side"));
+    return true;
+  }
+}
+
+int history(Database& database) {
+  return std::stoi(database.value("SELECT count(*) FROM pgbench_history"));
+}
+
+// Writes until it is refused.
+class Application {
+ public:
+  explicit Application(Database& database)
+      : before_{history(database)},
+        pgbench_{{{postgres_program("pgbench"), "-n", "-c4", "-R400", "-T600", database.url()}}} {
+    wait_until("it writes", [&] { return history(database) > before_ + 20; });
+  }
+
+  // The history's rows, by what it was told had committed.
+  int await_refusal() {
+    const std::string output = pgbench_.finish().output;
+    constexpr std::string_view kCount = "actually processed: ";
+    REQUIRE_THAT(output, Contains("not the live side") && Contains(std::string{kCount}));
+    return before_ + std::stoi(output.substr(output.find(kCount) + kCount.size()));
+  }
+
+ private:
+  int before_;
+  Subprocess pgbench_;
+};
+
+// Beside the tables that every target keeps.
+Rows leftovers(Database& database) {
+  return database.query(R"(
+    SELECT nspname FROM pg_namespace WHERE nspname ~ '^trailspan_'
+    UNION SELECT slot_name FROM pg_replication_slots WHERE database = current_database()
+    UNION SELECT pubname FROM pg_publication UNION SELECT evtname FROM pg_event_trigger
+    UNION SELECT tgname FROM pg_trigger UNION SELECT group_name FROM trailspan.checkpoints)");
+}
+
+TEST_CASE_METHOD(Migration, "an application moves there and back, and loses no transaction") {
+  output_of({postgres_program("pgbench"), "-i", source.url()});
+  replicate();
+  Database* live = &source;
+  Database* standby = &target;
+  for (const char* replicat : {"rep", "rep_b", "rep"}) {
+    Application application{*live};
+    CHECK_THAT(home.command(fmt::format("SWITCHOVER REPLICAT {}", replicat)),
+               Contains("Writes were paused for"));
+    std::swap(live, standby);
+    CHECK(history(*live) == application.await_refusal());
+    CHECK(difference(source, target, kTables) == kEqual);
+    CHECK(standby->query("SELECT FROM pg_replication_slots WHERE database = current_database()")
+              .empty());
+    CHECK(live->query("SELECT FROM pg_trigger WHERE NOT tgisinternal").empty());
+  }
+  CHECK_THAT(home.event_log(), !Contains("ERROR"));
+
+  CHECK_THAT(home.trailspan({"remove"}).output, Contains("no longer fenced"));
+  CHECK(leftovers(source) == Rows{});
+  CHECK(leftovers(target) == Rows{});
+}
+
+TEST_CASE_METHOD(Migration,
+                 "a switchover whose manager is killed at any moment is finished by the next") {
+  output_of({postgres_program("pgbench"), "-i", source.url()});
+  replicate();
+  const std::string write = "DELETE FROM pgbench_history WHERE false";
+  std::mt19937 random{Catch::rngSeed()};
+  Database* live = &source;
+  Database* standby = &target;
+  Duration whole{};
+  for (int round = 0; round < 10; ++round) {
+    const std::string command = round % 2 == 0 ? "SWITCHOVER rep" : "SWITCHOVER rep_b";
+    Application application{*live};
+    const Instant began = now();
+    Subprocess first{home.ggsci_launch(command)};
+    // The first round shows how long the others have.
+    if (round > 0) {
+      std::this_thread::sleep_for(whole * (round * 100 - static_cast<int>(random() % 100)) / 900);
+      home.kill("MGR");
+    }
+    std::ignore = first.finish();
+    if (round == 0) whole = std::chrono::ceil<Duration>(now() - began);
+    CHECK((is_fenced(*standby, write) || round == 0 || is_fenced(*live, write)));
+
+    std::ignore = home.ggsci("START MANAGER");
+    home.command(command);
+    std::swap(live, standby);
+    CHECK(history(*live) == application.await_refusal());
+    CHECK(is_fenced(*standby, write));
+    CHECK(!is_fenced(*live, write));
+  }
+  CHECK(difference(source, target, kTables) == kEqual);
+}
+
+TEST_CASE_METHOD(Migration, "every kind of write is fenced, and every sequence goes on") {
+  source.execute(R"(
+    CREATE SEQUENCE tickets; CREATE TABLE "it's" (id serial PRIMARY KEY, n int);
+    CREATE TABLE parts (n int) PARTITION BY LIST (n); CREATE TABLE part PARTITION OF parts DEFAULT)");
+  replicate();
+  source.execute(R"(
+    SELECT setval('tickets', 70); INSERT INTO "it's" (n) VALUES (1), (2); DELETE FROM "it's" WHERE n = 2)");
+  home.command("SWITCHOVER rep");
+  for (const char* statement : {R"(INSERT INTO "it's" VALUES (9, 9))", R"(UPDATE "it's" SET n = 0)",
+                                R"(DELETE FROM "it's")", "TRUNCATE part",
+                                "INSERT INTO parts VALUES (1)", "INSERT INTO part VALUES (1)"})
+    CHECK(is_fenced(source, statement));
+  CHECK(target.value(R"(INSERT INTO "it's" (n) VALUES (3) RETURNING id)") == "3");
+  CHECK(target.value("SELECT nextval('tickets')") == "71");
+
+  home.command("STOP ER *\nSTOP MANAGER !\nSTART MANAGER\nSTART ER *\nWAIT rep_b");
+  CHECK(difference(source, target, {R"("it's")"}) == kEqual);
+  CHECK(home.state("ext") == "STOPPED");
+  CHECK(home.state("rep") == "STOPPED");
+  for (const char* command : {"START ext", "LOAD rep", "UNDO ext, CSN 0/1"})
+    CHECK_THAT(home.failing_command(command), Contains("is retired"));
+}
+
+TEST_CASE_METHOD(Migration, "a transaction that is under way may finish, or else we back out") {
+  source.execute("CREATE TABLE t (n int); CREATE TABLE other (n int)");
+  replicate();
+  // The triggers are built before the first drain, which a frozen replicat holds up.
+  const pid_t replicat = home.process_id("REP");
+  REQUIRE(::kill(replicat, SIGSTOP) == 0);
+  const bool ends_in_time = GENERATE(true, false);
+  Subprocess command{
+      home.ggsci_launch(fmt::format("SWITCHOVER rep, TIMEOUT {}", ends_in_time ? 60 : 1))};
+  wait_until("the fence is built", [&] {
+    return source.query("SELECT FROM pg_trigger WHERE NOT tgisinternal").size() == 2;
+  });
+  source.execute("BEGIN; INSERT INTO t VALUES (1)");
+  REQUIRE(::kill(replicat, SIGCONT) == 0);
+  const auto await_others = [&](bool are_refused) {
+    wait_until("other sessions see the fence", [&] {
+      return run({{postgres_program("psql"), "-Xc", "DELETE FROM other", source.url()}}).status ==
+             (are_refused ? 1 : 0);
+    });
+  };
+  await_others(true);
+  if (!ends_in_time) await_others(false);
+  source.execute("COMMIT");
+
+  CHECK_THAT(command.finish().output,
+             Contains(ends_in_time ? "Writes were paused" : "have written are still open"));
+  if (!ends_in_time) home.command("WAIT rep");
+  CHECK(target.rows("t") == Rows{"1"});
+  CHECK(is_fenced(source, "DELETE FROM t") == ends_in_time);
+}
+
+TEST_CASE_METHOD(Scenario, "what could not be replicated back is refused, and nothing is fenced") {
+  const auto [maps, on_target, cause] = GENERATE(table<const char*, const char*, const char*>(
+      {{"MAP public.t, TARGET public.t, WHERE (id > 0);", "", "changes it on the way"},
+       {"MAP public.t, TARGET public.t; MAP public.t, TARGET public.u;", "",
+        "it goes to several tables"},
+       {"MAP public.*, TARGET public.t;", "", "another table goes to public.t too"},
+       {"MAP public.t, TARGET public.u;", "", "sequences may be behind"},
+       {"", "ALTER TABLE t ADD extra int", "has no column extra"},
+       {"REPERROR (DEFAULT, DISCARD)\nMAP public.*, TARGET public.*;",
+        "ALTER TABLE t ADD CHECK (id > 5)", "changes that were discarded"}}));
+  pipeline.on_both("CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE u (id int PRIMARY KEY)");
+  target.execute(on_target);
+  pipeline.options().maps = maps;
+  pipeline.start();
+  source.execute("INSERT INTO t VALUES (1)");
+  pipeline.wait_until_caught_up();
+  CHECK_THAT(home.failing_command("SWITCHOVER rep"),
+             Contains(cause) && Contains("still the live side"));
+  CHECK(!is_fenced(source, "DELETE FROM t"));
+  CHECK(
+      target.query("SELECT FROM pg_replication_slots WHERE database = current_database()").empty());
+  CHECK(home.state("rep") == "RUNNING");
+}
+
+TEST_CASE_METHOD(Migration,
+                 "a table that is new on both sides must be replicated before failing back") {
+  source.execute("CREATE TABLE t (n int)");
+  replicate();
+  home.command("SWITCHOVER rep");
+  pipeline.on_both("CREATE TABLE late (n int)");
+  CHECK_THAT(home.failing_command("SWITCHOVER rep_b"),
+             Contains("public.late is replicated only one way"));
+  CHECK(is_fenced(source, "DELETE FROM t"));
+  CHECK(!is_fenced(target, "DELETE FROM t"));
+}
+
+TEST_CASE("a replicat whose extract is in another home is not switched over") {
+  Scenario scenario{{.two_homes = true}};
+  scenario.pipeline.start();
+  CHECK_THAT(scenario.pipeline.target_home().failing_command("SWITCHOVER rep"),
+             Contains("no extract of this home feeds it"));
+}
+
+}  // namespace
+}  // namespace trailspan::test
