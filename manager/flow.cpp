@@ -87,9 +87,9 @@ void write_reverse_files(const Flow& flow, const TablePairs& tables, const trail
 }
 
 Error name_is_taken(const Flow& flow, const std::string& name) {
-  return Error{{.failed = fmt::format("cannot set up the way back for {}", flow.replicat().text()),
-                .cause = fmt::format("{} is in use for something else", name),
-                .remedy = "Delete it, or give it another name."}};
+  return flow.refusal(
+      fmt::format("the way back needs {}, which is in use for something else", name),
+      "Delete it, or give it another name.");
 }
 
 void add_reverse_groups(const Command& command, const Flow& flow, const trail::Name& trail) {
@@ -116,14 +116,23 @@ Flow::Flow(const Command& command, const GroupName& last)
   for (const GroupName& name : groups) {
     const Group group = command.catalog.find(name).value();
     if (group.is_task || (name == extract() && group.kind != GroupKind::extract)) {
-      throw Error{{.failed = fmt::format("cannot switch {} over", last.text()),
-                   .cause = "no extract of this home feeds it with changes",
-                   .remedy = "Between two homes, follow the steps in docs/switchover.md."}};
+      throw refusal("no extract of this home feeds it with changes",
+                    "Between two homes, follow the steps in docs/switchover.md.");
     }
     settings.push_back(home::load_parameters(name.text(), params::role_of(group.kind)));
   }
   source = home::locate_database(settings.back().login);
   target = home::locate_database(settings.front().login);
+}
+
+Error Flow::refusal(std::string cause, std::string remedy) const {
+  return Error{{.failed = fmt::format("cannot switch {} over", replicat().text()),
+                .cause = std::move(cause),
+                .remedy = std::move(remedy)}};
+}
+
+bool is_retired(const Command& command, const GroupName& name) {
+  return command.catalog.find(name).value().status.phase == Phase::retired;
 }
 
 TablePairs copied_tables(const Flow& flow) {

@@ -19,12 +19,16 @@ struct Flow {
 
   [[nodiscard]] const GroupName& replicat() const { return groups.front(); }
   [[nodiscard]] const GroupName& extract() const { return groups.back(); }
+  // Why it cannot be switched over.
+  [[nodiscard]] Error refusal(std::string cause, std::string remedy) const;
 
   std::vector<GroupName> groups;           // the replicat first
   std::vector<params::Settings> settings;  // one per group
   DatabaseAddress source;
   DatabaseAddress target;
 };
+
+bool is_retired(const Command& command, const GroupName& name);
 
 // Throws unless each table that it carries is a whole and plain copy, which it is able to write.
 TablePairs copied_tables(const Flow& flow);

@@ -43,8 +43,8 @@ void SourceAlerts::tend(const GroupName& extract, Watched& watched) {
   if (!missing && std::exchange(watched.saved, saved) != saved) {
     try {
       watched.settings = home::load_parameters(extract.text(), params::Role::extract);
-    } catch (
-        const Error&) {  // NOLINT(bugprone-empty-catch): START tells, and the last good ones serve.
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+      // START tells what is wrong, and until then the last good ones serve.
     }
   }
   if (now() - watched.last_look <

@@ -5,14 +5,12 @@
 #include <algorithm>
 #include <mutex>
 
-#include "common/home/home.h"
 #include "common/params/clauses.h"
 #include "engines/registry.h"
 #include "manager/capture.h"
 #include "manager/command_table.h"
-#include "manager/flow.h"
 #include "manager/handlers.h"
-#include "manager/replicat_target.h"
+#include "manager/switchover_checks.h"
 #include "manager/waiting.h"
 
 namespace trailspan::manager {
@@ -26,10 +24,6 @@ void run(const Command& outer, const std::string& text) {
   const CommandEntry& entry = find_command(in);
   Command command{in, outer.login, outer.catalog, outer.supervisor, outer.daemon, outer.client};
   entry.run(command);
-}
-
-bool is_retired(const Command& command, const GroupName& name) {
-  return command.catalog.find(name).value().status.phase == Phase::retired;
 }
 
 void retire(const Command& command, const GroupName& name) {
@@ -55,86 +49,23 @@ void start(const Command& command, const Flow& flow) {
   }
 }
 
-Error refusal(const Flow& flow, std::string cause, std::string remedy) {
-  return Error{{.failed = fmt::format("cannot switch {} over", flow.replicat().text()),
-                .cause = std::move(cause),
-                .remedy = std::move(remedy)}};
-}
-
-// They would get nothing more.
-void refuse_other_readers(const Command& command, const Flow& flow) {
-  const auto is_ours = [&](const GroupName& name) {
-    return std::ranges::count(flow.groups, name) > 0;
-  };
-  const std::vector<Group> groups = command.catalog.groups();
-  for (const home::TrailLink& link : command.catalog.links()) {
-    if (!is_ours(link.writer)) continue;
-    std::vector<bool> readers;
-    for (const Group& each : groups) {
-      if (each.kind != GroupKind::extract && each.input.canonical() == link.trail.name.canonical())
-        readers.push_back(is_ours(each.name));
-    }
-    if (readers != std::vector{true}) {
-      throw refusal(flow, fmt::format("the trail {} feeds others too", link.trail.name.text()),
-                    "Feed them from the target, or delete them.");
-    }
-  }
-}
-
-void require_complete_target(const Command& command, const Flow& flow, const TablePairs& tables) {
-  const auto [owner, target] = ReplicatTarget{command.catalog.find(flow.replicat()).value()};
-  if (!target->discards(owner, 0).empty()) {
-    throw refusal(flow, "the target lacks changes that were discarded",
-                  "Run REAPPLY, or give them up with DELETE DISCARDS.");
-  }
-  const Engine& engine = engine_for(flow.target);
-  const bool keeps_names =
-      &engine == &engine_for(flow.source) &&
-      std::ranges::all_of(tables, [](const auto& pair) { return pair.first == pair.second; });
-  if (engine.copy_sequences != nullptr && !keeps_names &&
-      !flow.settings.front().advances_sequences) {
-    throw refusal(
-        flow, "the target's sequences may be behind its rows",
-        "Give the replicat ADVANCESEQUENCES, restart it, and LOAD the tables that have any.");
-  }
-}
-
-void require_mirror(const Flow& flow, const TablePairs& tables, const Flow& reverse) {
-  TablePairs back;
-  for (const auto& [copy, original] : copied_tables(reverse)) back[original] = copy;
-  std::vector<TablePairs::value_type> lopsided;
-  std::ranges::set_symmetric_difference(tables, back, std::back_inserter(lopsided));
-  if (lopsided.empty()) return;
-  throw refusal(
-      flow, fmt::format("{} is replicated only one way", lopsided.front().first.text()),
-      fmt::format("Name the same tables for {} and {} as for {} and {}.", flow.extract().text(),
-                  flow.replicat().text(), reverse.extract().text(), reverse.replicat().text()));
-}
-
-// All that can be done while the application still writes. Returns the way back.
-Flow prepare(const Command& command, const Flow& flow, const TablePairs& tables) {
-  if (tables.empty()) throw refusal(flow, "it copies no table", "Check its MAP statements.");
-  refuse_other_readers(command, flow);
-  require_complete_target(command, flow, tables);
-  Flow reverse = make_reverse(command, flow, tables);
-  if (!is_retired(command, reverse.extract())) {
-    throw refusal(flow, fmt::format("{} runs the other way already", reverse.extract().text()),
-                  "Both sides are live, so there is nothing to switch.");
-  }
-  require_mirror(flow, tables, reverse);
-  const auto obstacles = engine_for(flow.target)
-                             .open_setup(flow.target)
-                             ->find_obstacles(reverse.settings.back().tables);
-  for (const Error& obstacle : obstacles) command.report_failure(obstacle);
-  if (!obstacles.empty()) throw refusal(flow, "its target cannot be captured", "Mend the above.");
-  return reverse;
+// Without a fence, this at least shows an application that nobody has stopped.
+void await_quiet(const Command& command, const Flow& flow, Instant deadline) {
+  const auto last_csn = [&] { return command.fresh_group(flow.extract()).status.checkpoint.csn; };
+  do {
+    const std::string before = last_csn();
+    command.pause(1s);
+    if (last_csn() == before) return;
+  } while (now() < deadline);
+  throw flow.refusal("its source cannot be fenced, and is still being written to",
+                     "Stop the application first.");
 }
 
 // Ends with the flow's extract retired, which is the point of no return. Returns when the
 // application's writes were stopped.
 Instant drain(const Command& command, const Flow& flow, Fence* fence, Duration patience) {
   const TablePairs tables = copied_tables(flow);
-  const Flow reverse = prepare(command, flow, tables);
+  const Flow reverse = check_both_ways(command, flow, tables);
   Capture way_back{command, reverse.extract()};
   way_back.register_on_source();
   std::vector<TableName> originals;
@@ -145,12 +76,10 @@ Instant drain(const Command& command, const Flow& flow, Fence* fence, Duration p
   run(command, wait);
 
   const Instant stopped = now();
-  if (fence != nullptr) fence->close(stopped + patience);
+  const Instant deadline = stopped + patience;
+  fence != nullptr ? fence->close(deadline) : await_quiet(command, flow, deadline);
   run(command,
-      fmt::format(
-          "{}, TIMEOUT {}", wait,
-          std::max(1s, std::chrono::ceil<std::chrono::seconds>(time_until(stopped + patience))) /
-              1s));
+      fmt::format("{}, TIMEOUT {}", wait, std::max<Duration>(time_until(deadline), 1s) / 1s));
   require_complete_target(command, flow, tables);
   const Engine& engine = engine_for(flow.source);
   if (&engine == &engine_for(flow.target) && engine.copy_sequences != nullptr)
@@ -196,7 +125,7 @@ std::optional<Instant> drain_or_back_out(const Command& command, const Flow& flo
 void finish(const Command& command, const Flow& flow, std::optional<Instant> stopped) {
   const auto name = find_reverse(command, flow);
   if (!name)
-    throw refusal(flow, "it is retired, and the way back has been deleted", "Delete it too.");
+    throw flow.refusal("it is retired, and the way back has been deleted", "Delete it too.");
   const Flow reverse{command, *name};
   recall(command, reverse.extract());
   const auto fence = Capture{command, reverse.extract()}.fence();

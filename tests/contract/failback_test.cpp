@@ -1,4 +1,4 @@
-// SWITCHOVER between any two engines, through a pump, with a table that changes its name.
+// SWITCHOVER between any two engines, through a pump.
 #include "tests/contract/engine_pair.h"
 
 namespace trailspan::test {
@@ -23,6 +23,22 @@ TEST_CASE_METHOD(EnginePair, "each switchover turns the flow round, and nothing 
     CHECK(target->query("SELECT n FROM there WHERE note = 'x' ORDER BY n") == written);
   }
   CHECK_THAT(home.event_log(), !Contains("ERROR"));
+}
+
+TEST_CASE("a source that cannot be fenced is not switched over while it is being written to") {
+  const auto source = create_database("sqlite", Side::source);
+  const auto target = create_database("sqlite", Side::target);
+  Pipeline pipeline{*source, *target};
+  pipeline.on_both("CREATE TABLE t (n integer)");
+  pipeline.start();
+  Subprocess command{pipeline.source_home().ggsci_launch("SWITCHOVER rep, TIMEOUT 2")};
+  wait_until("it has given up", [&] {
+    source->execute("INSERT INTO t VALUES (1)");
+    return !command.is_running();
+  });
+  CHECK_THAT(command.finish().output,
+             Contains("is still being written to") && Contains("still the live side"));
+  CHECK(pipeline.difference({"t"}) == kEqual);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <random>
 #include <thread>
 
@@ -66,9 +67,12 @@ Rows leftovers(Database& database) {
     UNION SELECT tgname FROM pg_trigger UNION SELECT group_name FROM trailspan.checkpoints)");
 }
 
-TEST_CASE_METHOD(Migration, "an application moves there and back, and loses no transaction") {
+void move_there_and_back(Scenario& scenario) {
+  Database& source = scenario.source;
+  Database& target = scenario.target;
+  const Home& home = scenario.home;
   output_of({postgres_program("pgbench"), "-i", source.url()});
-  replicate();
+  REQUIRE(home.trailspan({"replicate", source.url(), target.url()}).status == 0);
   Database* live = &source;
   Database* standby = &target;
   for (const char* replicat : {"rep", "rep_b", "rep"}) {
@@ -87,6 +91,21 @@ TEST_CASE_METHOD(Migration, "an application moves there and back, and loses no t
   CHECK_THAT(home.trailspan({"remove"}).output, Contains("no longer fenced"));
   CHECK(leftovers(source) == Rows{});
   CHECK(leftovers(target) == Rows{});
+}
+
+TEST_CASE_METHOD(Scenario, "an application moves there and back, and loses no transaction") {
+  move_there_and_back(*this);
+}
+
+TEST_CASE("so it does between two versions of PostgreSQL") {
+  const char* const programs = secure_getenv("TRAILSPAN_TEST_OTHER_POSTGRES");
+  if (programs == nullptr) {
+    WARN("Skipped, since TRAILSPAN_TEST_OTHER_POSTGRES is not set.");
+    return;
+  }
+  PostgresServer other{{}, programs};
+  Scenario scenario{{}, shared_source_server(), other};
+  move_there_and_back(scenario);
 }
 
 TEST_CASE_METHOD(Migration,

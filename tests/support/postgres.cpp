@@ -33,16 +33,14 @@ void give_to_server_user(const Path& folder) {
 }
 
 // Copying a cluster is much quicker than making one. The copies share a system identifier.
-const Path& empty_cluster() {
+Path empty_cluster(const Path& programs) {
   static const TemporaryFolder kFolder;
-  static const Path kData = [] {
-    const Path data = kFolder.path() / "data";
-    give_to_server_user(kFolder.path());
-    output_of(as_server_user({postgres_program("initdb"), "-D", data, "-U", "admin", "-A", "trust",
-                              "-E", "UTF8", "--locale=C.UTF-8", "--no-sync"}));
-    return Path{data};
-  }();
-  return kData;
+  Path data = kFolder.path() / std::to_string(hash_value(programs));
+  if (exists(data)) return data;
+  give_to_server_user(kFolder.path());
+  output_of(as_server_user({programs / "initdb", "-D", data, "-U", "admin", "-A", "trust", "-E",
+                            "UTF8", "--locale=C.UTF-8", "--no-sync"}));
+  return data;
 }
 
 }  // namespace
@@ -90,9 +88,10 @@ Rows PostgresDatabase::rows(const std::string& table) {
   return all;
 }
 
-PostgresServer::PostgresServer(const std::vector<std::string>& settings) {
+PostgresServer::PostgresServer(const std::vector<std::string>& settings, Path programs)
+    : programs_{std::move(programs)} {
   give_to_server_user(folder_.path());
-  output_of({"cp", "-a", empty_cluster(), data()});
+  output_of({"cp", "-a", empty_cluster(programs_), data()});
   write_text(data() / "pg_hba.conf",
              "host all guarded 127.0.0.1/32 scram-sha-256\n"
              "host all,replication all 127.0.0.1/32 trust\n");
@@ -138,7 +137,7 @@ void PostgresServer::drop_database(const std::string& name) {
 }
 
 void PostgresServer::start() {
-  process_.emplace(Launch{as_server_user({postgres_program("postgres"), "-D", data()})});
+  process_.emplace(Launch{as_server_user({programs_ / "postgres", "-D", data()})});
   wait_until("PostgreSQL is up", [&] {
     if (!process_->is_running()) throw std::runtime_error{process_->output() + log()};
     return PQping(admin_.url().c_str()) == PQPING_OK;

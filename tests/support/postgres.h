@@ -37,7 +37,8 @@ class PostgresDatabase final : public Database {
 class PostgresServer {
  public:
   // Each setting is a line of postgresql.conf.
-  explicit PostgresServer(const std::vector<std::string>& settings = {});
+  explicit PostgresServer(const std::vector<std::string>& settings = {},
+                          Path programs = postgres_program(""));
   ~PostgresServer();
   PostgresServer(const PostgresServer&) = delete;
   PostgresServer& operator=(const PostgresServer&) = delete;
@@ -62,6 +63,7 @@ class PostgresServer {
  private:
   void end_with(int signal);
 
+  Path programs_;
   TemporaryFolder folder_;
   std::uint16_t port_ = free_port();
   std::optional<Subprocess> process_;
