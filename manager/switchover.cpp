@@ -32,14 +32,16 @@ void retire(const Command& command, const GroupName& name) {
     throw not_running(command.supervisor.view(name));
   Status status = command.supervisor.view(name).group.status;
   status.phase = Phase::retired;
-  status.note.clear();
+  status.note = "Retired by SWITCHOVER.";
   command.catalog.save_status(name, status);
 }
 
 void recall(const Command& command, const GroupName& name) {
   Status status = command.catalog.find(name).value().status;
-  if (std::exchange(status.phase, Phase::stopped) == Phase::retired)
-    command.catalog.save_status(name, status);
+  if (status.phase != Phase::retired) return;
+  status.phase = Phase::stopped;
+  status.note.clear();
+  command.catalog.save_status(name, status);
 }
 
 void start(const Command& command, const Flow& flow) {
@@ -75,6 +77,7 @@ Instant drain(const Command& command, const Flow& flow, Fence* fence, Duration p
   const std::string wait = "WAIT REPLICAT " + flow.replicat().text();
   run(command, wait);
 
+  command.print(fmt::format("Stopping the writes to {}.", flow.source.text()));
   const Instant stopped = now();
   const Instant deadline = stopped + patience;
   fence != nullptr ? fence->close(deadline) : await_quiet(command, flow, deadline);

@@ -43,7 +43,7 @@ class Delivery {
   void take(const Gap& gap);
   void take(Marker marker);
   void take(const Answer& answer);
-  void take(const Commit& commit);
+  void take(const Commit& end);
 
   void look_for_job();
   void tend_jobs();

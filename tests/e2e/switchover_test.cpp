@@ -160,6 +160,7 @@ TEST_CASE_METHOD(Migration, "every kind of write is fenced, and every sequence g
   CHECK(difference(source, target, {R"("it's")"}) == kEqual);
   CHECK(home.state("ext") == "STOPPED");
   CHECK(home.state("rep") == "STOPPED");
+  CHECK_THAT(home.command("INFO rep"), Contains("Retired by SWITCHOVER"));
   for (const char* command : {"START ext", "LOAD rep", "UNDO ext, CSN 0/1"})
     CHECK_THAT(home.failing_command(command), Contains("is retired"));
 }
