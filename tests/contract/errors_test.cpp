@@ -225,7 +225,7 @@ TEST_CASE_METHOD(Strict, "through crashes, every row is either applied or kept, 
   }
   CHECK(settled().size() == 1 + kRounds * 4990);
   CHECK(kept() == std::to_string(kRounds * 10));
-  CHECK(occurrences(discard_file(), "Discarded insert") >= kRounds * 10);
+  CHECK(occurrences(discard_file(), "Discarded insert") >= std::size_t{kRounds} * 10);
 }
 
 TEST_CASE_METHOD(Strict, "a load's bad rows fail it by default, and otherwise follow REPERROR") {

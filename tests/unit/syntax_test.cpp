@@ -17,13 +17,7 @@ std::string opening(Role role) {
                                 : "EXTRACT e\nSOURCEDB d\nTABLE z.z;\n";
 }
 
-// What a file says beyond its opening, and what it is told has no effect.
-std::string meaning(const Settings& settings) {
-  std::vector<std::string> parts;
-  const params::Login& login = settings.login;
-  if (!login.user.empty())
-    parts.push_back(fmt::format("{} {}/{}{}", login.database, login.user, login.password,
-                                login.is_encrypted ? " encrypted" : ""));
+void add_trails_and_tables(std::vector<std::string>& parts, const Settings& settings) {
   for (const params::Output& output : settings.outputs) {
     if (output.trail.name.text() == "./usual") continue;
     parts.push_back(fmt::format(
@@ -37,6 +31,16 @@ std::string meaning(const Settings& settings) {
                     (rule.target.table.text.empty() ? "" : ">" + rule.target.spelling()) +
                     (rule.old_values.are_wanted() ? " whole" : ""));
   }
+}
+
+// What a file says beyond its opening, and what it is told has no effect.
+std::string meaning(const Settings& settings) {
+  std::vector<std::string> parts;
+  const params::Login& login = settings.login;
+  if (!login.user.empty())
+    parts.push_back(fmt::format("{} {}/{}{}", login.database, login.user, login.password,
+                                login.is_encrypted ? " encrypted" : ""));
+  add_trails_and_tables(parts, settings);
   for (const auto& [name, value] : settings.environment)
     parts.push_back(fmt::format("{}={}", name, value));
   if (settings.end) parts.push_back("end " + trail::format_commit_time(*settings.end));
