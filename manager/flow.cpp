@@ -52,8 +52,36 @@ TableName only_target(Target& target, const TableName& table,
   return *found.begin();
 }
 
-std::string spell(const TableName& table) {
-  return mapping::TablePattern::exactly(table).spelling();
+// Whether it holds the copies of one whole schema of the source, and nothing else.
+bool is_mirror(const Flow& flow, const TablePairs& tables, const std::string& schema) {
+  auto others = engine_for(flow.target).open_setup(flow.target)->logging({{schema, true}, {"*"}});
+  std::set<std::string> origins;
+  for (const auto& [original, copy] : tables) {
+    if (copy.schema != schema) continue;
+    if (copy.name != original.name || others.erase(copy) == 0) return false;
+    origins.insert(original.schema);
+  }
+  const auto takes_all = [&](const mapping::Rule& rule) {
+    return rule.source.table.spelling() == "*" && rule.source.schema.matches(*origins.begin());
+  };
+  return others.empty() && origins.size() == 1 &&
+         std::ranges::any_of(flow.settings.back().tables.included, takes_all);
+}
+
+// The target's names, each with the source's. A wildcard takes in later tables, so it is used
+// wherever it would not also take in ones that are the target's own.
+std::map<std::string, std::string> names_back(const Flow& flow, const TablePairs& tables) {
+  using mapping::TablePattern;
+  std::map<std::string, bool> mirrors;
+  std::map<std::string, std::string> names;
+  for (const auto& [original, copy] : tables) {
+    if (!mirrors.contains(copy.schema)) mirrors[copy.schema] = is_mirror(flow, tables, copy.schema);
+    TablePattern from = TablePattern::exactly(copy);
+    TablePattern to = TablePattern::exactly(original);
+    if (mirrors[copy.schema]) from.table = to.table = {"*"};
+    names[from.spelling()] = to.spelling();
+  }
+  return names;
 }
 
 void write_if_missing(const GroupName& group, const char* type, const char* keyword,
@@ -66,7 +94,6 @@ void write_if_missing(const GroupName& group, const char* type, const char* keyw
                                 home::spell_login(database, alias), statements));
 }
 
-// The target may hold other tables too, so they are named one by one.
 void write_reverse_files(const Flow& flow, const TablePairs& tables, const trail::Name& trail) {
   const bool logs_rows =
       std::ranges::any_of(flow.settings.back().tables.included,
@@ -78,9 +105,9 @@ void write_reverse_files(const Flow& flow, const TablePairs& tables, const trail
       fmt::format("{}{}EXTTRAIL {}, MEGABYTES 100\n", logs_rows ? "LOGALLSUPCOLS\n" : "",
                   encrypts ? "ENCRYPTTRAIL\n" : "", quote_text(trail.text()));
   std::string mapped = "ADVANCESEQUENCES\n";
-  for (const auto& [original, copy] : tables) {
-    captured += fmt::format("TABLE {};\n", spell(copy));
-    mapped += fmt::format("MAP {}, TARGET {};\n", spell(copy), spell(original));
+  for (const auto& [copy, original] : names_back(flow, tables)) {
+    captured += fmt::format("TABLE {};\n", copy);
+    mapped += fmt::format("MAP {}, TARGET {};\n", copy, original);
   }
   write_if_missing(reverse_name(flow.extract()), "EXTRACT", "SOURCEDB", flow.target, captured);
   write_if_missing(reverse_name(flow.replicat()), "REPLICAT", "TARGETDB", flow.source, mapped);

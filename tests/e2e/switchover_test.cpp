@@ -220,8 +220,20 @@ TEST_CASE_METHOD(Scenario, "what could not be replicated back is refused, and no
   CHECK(home.state("rep") == "RUNNING");
 }
 
+TEST_CASE_METHOD(Migration, "a table that is new in a whole schema is replicated back") {
+  source.execute("CREATE TABLE t (n int)");
+  replicate();
+  home.command("SWITCHOVER rep");
+  pipeline.on_both("CREATE TABLE late (n int)");
+  target.execute("INSERT INTO late VALUES (1)");
+  home.command("SWITCHOVER rep_b");
+  CHECK(source.rows("late") == Rows{"1"});
+  CHECK(is_fenced(target, "DELETE FROM late"));
+}
+
 TEST_CASE_METHOD(Migration,
-                 "a table that is new on both sides must be replicated before failing back") {
+                 "beside the target's own tables, a new one must be named before failing back") {
+  target.execute("CREATE TABLE own (n int)");
   source.execute("CREATE TABLE t (n int)");
   replicate();
   home.command("SWITCHOVER rep");
@@ -230,6 +242,7 @@ TEST_CASE_METHOD(Migration,
              Contains("public.late is replicated only one way"));
   CHECK(is_fenced(source, "DELETE FROM t"));
   CHECK(!is_fenced(target, "DELETE FROM t"));
+  CHECK(target.query("SELECT FROM pg_publication_tables WHERE tablename = 'own'").empty());
 }
 
 TEST_CASE("a replicat whose extract is in another home is not switched over") {
