@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <ranges>
 
 #include "common/params/clauses.h"
 #include "engines/registry.h"
@@ -45,9 +46,9 @@ void recall(const Command& command, const GroupName& name) {
 }
 
 void start(const Command& command, const Flow& flow) {
-  for (auto name = flow.groups.rbegin(); name != flow.groups.rend(); ++name) {
-    recall(command, *name);
-    if (!command.supervisor.view(*name).process_id) run(command, "START " + name->text());
+  for (const GroupName& name : std::views::reverse(flow.groups)) {
+    recall(command, name);
+    if (!command.supervisor.view(name).process_id) run(command, "START " + name.text());
   }
 }
 
