@@ -52,6 +52,17 @@ void start(const Command& command, const Flow& flow) {
   }
 }
 
+// Which pump feeds a replicat is known only once something has come through.
+Flow trace_flow(const Command& command, const GroupView& replicat, Duration patience) {
+  const GroupName& name = replicat.group.name;
+  const GroupName first = chain_of(command, replicat.group).back();
+  if (replicat.process_id && command.catalog.find(first).value().kind != GroupKind::extract) {
+    run(command, fmt::format("WAIT REPLICAT {}, TIMEOUT {}", name.text(), patience / 1s));
+    std::ignore = command.fresh_views({});
+  }
+  return {command, name};
+}
+
 // Without a fence, this at least shows an application that nobody has stopped.
 void await_quiet(const Command& command, const Flow& flow, Instant deadline) {
   const auto last_csn = [&] { return command.fresh_group(flow.extract()).status.checkpoint.csn; };
@@ -160,7 +171,7 @@ void switch_over(Command& command) {
   in.options({{"TIMEOUT", [&] { patience = in.duration(1s); }}});
   in.expect_end();
   std::ignore = command.running_manager();
-  std::ignore = command.find_groups({.extracts = false, .name = name.text()});
+  const GroupView replicat = command.find_groups({.extracts = false, .name = name.text()}).front();
 
   static std::mutex running;
   const std::unique_lock lock{running, std::try_to_lock};
@@ -174,7 +185,7 @@ void switch_over(Command& command) {
                     command.daemon,
                     command.client,
                     command.wants_json};
-  const Flow flow{own, name};
+  const Flow flow = trace_flow(own, replicat, patience);
   finish(own, flow,
          is_retired(own, flow.extract()) ? std::nullopt : drain_or_back_out(own, flow, patience));
 }

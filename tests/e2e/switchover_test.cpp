@@ -245,6 +245,16 @@ TEST_CASE_METHOD(Migration,
   CHECK(target.query("SELECT FROM pg_publication_tables WHERE tablename = 'own'").empty());
 }
 
+TEST_CASE_METHOD(Scenario, "a pump that has yet to deliver is waited for") {
+  pipeline.on_both("CREATE TABLE t (n int)");
+  pipeline.add();
+  home.command("START ext\nSTART rep");
+  Subprocess command{home.ggsci_launch("SWITCHOVER rep")};
+  wait_until("it has begun", [&] { return occurrences(home.event_log(), "SWITCHOVER") > 0; });
+  home.command("START pmp");
+  CHECK_THAT(command.finish().output, Contains("is the live side: the application"));
+}
+
 TEST_CASE("a replicat whose extract is in another home is not switched over") {
   Scenario scenario{{.two_homes = true}};
   scenario.pipeline.start();
