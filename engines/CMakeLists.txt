@@ -1,9 +1,11 @@
 trailspan_library(engines/api ts::common_home)
 
 # The SQL that a source needs is kept as SQL, and compiled in as a string.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS postgres/capture.sql)
-file(READ postgres/capture.sql sql)
-file(CONFIGURE OUTPUT generated/capture.sql.inc CONTENT "R\"sql(@sql@)sql\"\n" @ONLY)
+foreach(script capture ddl outline parts)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS postgres/${script}.sql)
+  file(READ postgres/${script}.sql sql)
+  file(CONFIGURE OUTPUT generated/${script}.sql.inc CONTENT "R\"sql(@sql@)sql\"\n" @ONLY)
+endforeach()
 trailspan_library(engines/postgres ts::engines_api Boost::json PkgConfig::libpq)
 target_include_directories(engines_postgres_library
   PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

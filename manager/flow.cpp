@@ -105,6 +105,8 @@ void write_reverse_files(const Flow& flow, const TablePairs& tables, const trail
       fmt::format("{}{}EXTTRAIL {}, MEGABYTES 100\n", logs_rows ? "LOGALLSUPCOLS\n" : "",
                   encrypts ? "ENCRYPTTRAIL\n" : "", quote_text(trail.text()));
   std::string mapped = "ADVANCESEQUENCES\n";
+  if (!flow.settings.back().tables.ddl.empty()) captured += "DDL\n";
+  if (flow.settings.front().trusts_ddl) mapped += "DDL\n";
   for (const auto& [copy, original] : names_back(flow, tables)) {
     captured += fmt::format("TABLE {};\n", copy);
     mapped += fmt::format("MAP {}, TARGET {};\n", copy, original);

@@ -109,6 +109,17 @@ void Copier::give_up(const TableName& source) {
   leave(source);
 }
 
+void Copier::start_again(const TableName& source) {
+  std::vector<Truncate> filled;
+  for (const TableName& target : session_.router.survey(source).present) {
+    if (session_.target.holds_rows(target)) filled.push_back({target});
+  }
+  if (!filled.empty()) session_.target.truncate(filled);
+  leave(source);
+  states_[source].is_ours = true;
+  states_.want(source);
+}
+
 // If its indexes cannot be built on the rows that it has, the next load builds them.
 void Copier::leave(const TableName& source) {
   unless_table_fails([&] { restore_indexes(source); }, [](const char* /*why*/) {});

@@ -31,6 +31,9 @@ class Copier {
   void fail(const TableName& source, const std::string& why);
   // For a wanted table that no snapshot has.
   void give_up(const TableName& source);
+  // DDL is about to change the table, so a snapshot from before that is of no use. Its targets are
+  // emptied, since the rows that they have may not fit.
+  void start_again(const TableName& source);
   [[nodiscard]] std::string describe() const { return progress_.describe(states_); }
 
  private:

@@ -91,20 +91,25 @@ void Delivery::wait() {
 
 bool Delivery::admits(const Record& record) {
   if (is_skipping_ || !loader_->admits(record, pending_.progress.csn)) return false;
-  if (std::exchange(exemptions_.skips_next, false)) {
-    exemptions_.skips_at = reader_.position();
-    log::warning(log::Event::discard,
-                 fmt::format("Skipping the transaction with CSN {}.", pending_.progress.csn));
-  }
-  if (reader_.position() == exemptions_.skips_at) {
+  if (is_told_to_skip()) {
     applier_.set_aside(record, "SKIPTRANSACTION", {});
-    // Or a restart after a crash of the target would stop at it again.
-    pending_.must_last = true;
     return false;
   }
   if (!verdict_.set_aside_for || reader_.position() != verdict_.transaction) return true;
   applier_.set_aside(record, *verdict_.set_aside_for, verdict_.exception);
   return false;
+}
+
+bool Delivery::is_told_to_skip() {
+  if (std::exchange(exemptions_.skips_next, false)) {
+    exemptions_.skips_at = reader_.position();
+    log::warning(log::Event::discard,
+                 fmt::format("Skipping the transaction with CSN {}.", pending_.progress.csn));
+  }
+  if (reader_.position() != exemptions_.skips_at) return false;
+  // Or a restart after a crash of the target would stop at it again.
+  pending_.must_last = true;
+  return true;
 }
 
 // All that came before the transaction is committed. Even one operation is retried with the whole
@@ -154,6 +159,7 @@ void Delivery::take(const Begin& begin) {
   pending_.in_transaction = true;
   pending_.progress.note(begin);
   applier_.begin(begin, reader_.position());
+  schema_->begin();
 }
 
 void Delivery::take(const Truncate& truncate) {
@@ -168,12 +174,37 @@ void Delivery::take(const Gap& gap) {
     log::warning(log::Event::apply, fmt::format("Accepted: {}: {}.", what, gap.reason));
     return;
   }
+  if (schema_->mend(gap)) {
+    pending_.must_last = true;
+    return;
+  }
   throw Error{{.failed = what,
                .cause = gap.reason,
                .remedy = fmt::format("Run LOAD {0}, TABLE {1}. Or mend the same rows on the "
                                      "target, then run START {0}, ACCEPTGAP.",
                                      worker_.group.title(),
                                      mapping::TablePattern::exactly(gap.table).spelling())}};
+}
+
+void Delivery::take(const Ddl& ddl) {
+  if (is_skipping_ || is_told_to_skip()) return;
+  const bool had_ddl = std::exchange(pending_.has_ddl, true);
+  pending_.has_ddl = schema_->take(ddl, {pending_.progress.csn, reader_.position()}) || had_ddl;
+  if (!pending_.has_ddl) return;
+  // A new label of an enum cannot be used until it is committed.
+  pending_.must_last = true;
+  if (verifier_) restart_verifier();
+}
+
+void Delivery::take(const SequenceValue& reached) {
+  if (!is_skipping_) schema_->take(reached);
+}
+
+// Its job is found again.
+void Delivery::restart_verifier() {
+  if (verifier_) verifier_->cancel();
+  verifier_.reset();
+  job_ = 0;
 }
 
 void Delivery::take(Marker marker) {
@@ -201,7 +232,7 @@ void Delivery::take(const Commit& end) {
   is_at_last_commit_ = end.position == trail::kFinished;
   pending_.in_transaction = false;
   // A command sends a marker to have its job noticed at once.
-  const bool is_due = pending_.has_marker || tending_.due();
+  const bool is_due = pending_.must_last || tending_.due();
   if (is_due) look_for_job();
   if (is_due) report_start();
   if (std::exchange(pending_.has_answer, false) || is_due) tend_jobs();
@@ -290,14 +321,14 @@ void Delivery::rewind() {
   window_.rewind();
   worker_.monitor.statistics().roll_back();
   applier_.clear();
+  if (pending_.has_ddl) router_.clear();
   pending_ = {};
   markers_.clear();
   reader_.seek(committed_);
 
-  if (verifier_) verifier_->cancel();
-  verifier_.reset();
+  restart_verifier();
   loader_.emplace(session_);
-  job_ = 0;
+  schema_.emplace(session_, *loader_);
   look_for_job();
 }
 

@@ -12,6 +12,7 @@
 #include "common/process/table_listing.h"
 #include "common/process/window.h"
 #include "replicat/discard_file.h"
+#include "replicat/schema_follower.h"
 #include "replicat/verifier.h"
 
 namespace trailspan::replicat {
@@ -35,12 +36,16 @@ class Delivery {
   void step();
   void wait();
   bool admits(const Record& record);
+  bool is_told_to_skip();
+  void restart_verifier();
   void react(const Rejected& rejected);
   void rewind();
   void take(const Begin& begin);
   void take(const Change& change) { applier_.take(change); }
   void take(const Truncate& truncate);
   void take(const Gap& gap);
+  void take(const Ddl& ddl);
+  void take(const SequenceValue& reached);
   void take(Marker marker);
   void take(const Answer& answer);
   void take(const Commit& end);
@@ -63,6 +68,7 @@ class Delivery {
   const Session session_{worker_,  target_, router_,
                          applier_, reader_, [this] { commit(Durability::durable); }};
   std::optional<Loader> loader_{session_};
+  std::optional<SchemaFollower> schema_{std::in_place, session_, *loader_};
   std::optional<Verifier> verifier_;
   std::uint64_t job_ = 0;  // the last that was seen
   Interval tending_{200ms};
@@ -92,6 +98,7 @@ class Delivery {
     bool has_marker = false;
     bool must_last = false;  // it is to be committed at once, and durably
     bool has_answer = false;
+    bool has_ddl = false;
   } pending_;
 };
 

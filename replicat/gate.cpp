@@ -47,6 +47,11 @@ bool Gate::admits(const Record& record, std::string_view csn) {
   return false;
 }
 
+bool Gate::holds(const TableName& source, std::string_view csn) {
+  const std::string& first = find(source).holds_up_to;
+  return !first.empty() && !is_later_csn(csn, first);
+}
+
 Gate::Known& Gate::find(const TableName& source) {
   if (const auto known = by_name_.find(source); known != by_name_.end()) return known->second;
   if (!session_.worker.settings.tables.selects(source)) return by_name_[source];
@@ -56,9 +61,8 @@ Gate::Known& Gate::find(const TableName& source) {
   const auto holds_rows = [&](const TableName& target) {
     return session_.target.holds_rows(target);
   };
-  if (state.phase == LoadPhase::live && !state.is_ours &&
-      std::ranges::none_of(session_.router.survey(source).present, holds_rows)) {
-    state.is_ours = true;
+  if (state.phase == LoadPhase::live && !state.is_ours) {
+    state.is_ours = std::ranges::none_of(session_.router.survey(source).present, holds_rows);
     states_.save(source);
   }
   Known known{&state, state.csn.empty() ? shared_csn(source) : state.csn};

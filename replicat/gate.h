@@ -17,6 +17,8 @@ class Gate {
 
   // For a Change, a Truncate or a Gap of the transaction with this CSN.
   bool admits(const Record& record, std::string_view csn);
+  // Whether the table's copy began with that transaction in it.
+  bool holds(const TableName& source, std::string_view csn);
 
   // From here on, the tables that the job asks for are wanted, if they may be overwritten. Their
   // changes must not be applied meanwhile: one of them may be why the operator is reloading.

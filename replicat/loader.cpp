@@ -36,6 +36,13 @@ void Loader::start(const Job& job) {
   gate_.set_job(job);
 }
 
+void Loader::reload(const TableName& source) {
+  copier_.start_again(source);
+  is_asked_ = true;
+  // An outline that is on its way is out of date.
+  is_lost_ = is_lost_ || !awaited_outlines_.empty() || !new_tables_.empty();
+}
+
 bool Loader::take(const Answer& answer) {
   using enum Answer::Kind;
   if (answer.kind == opened && Ticket{answer.number} == kUnasked) {
@@ -77,6 +84,7 @@ bool Loader::take(const Answer& answer) {
 
 void Loader::tend() {
   if (!is_busy()) return;
+  is_asked_ = false;
   if (listing_) plan(*std::exchange(listing_, std::nullopt));
   const bool has_all_answers =
       has_planned_ && awaited_outlines_.empty() && !any_is(LoadPhase::copying);
@@ -96,8 +104,25 @@ void Loader::tend() {
     if (reporting_.due()) session_.worker.running(copier_.describe());
     return;
   }
+  run_checks();
   finish_job();
   session_.worker.running(describe_failures());
+}
+
+void Loader::run_checks() {
+  bool has_run = false;
+  for (auto& [name, state] : states_) {
+    for (const std::string& sql : std::exchange(state.checks, {})) {
+      session_.applier.flush();
+      if (const auto rejection = session_.target.alter(sql)) {
+        log::warning(log::Event::ddl,
+                     fmt::format("Not carried over: {}: {}", sql, rejection->error));
+      }
+      states_.save(name);
+      has_run = true;
+    }
+  }
+  if (has_run) session_.commit();
 }
 
 std::optional<trail::Position> Loader::needs_trail_from() const {

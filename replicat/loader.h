@@ -23,7 +23,19 @@ class Loader {
   // Call it before each commit.
   void write_states() { states_.write(); }
 
-  [[nodiscard]] bool is_busy() const { return remote_ || gate_.job() || paused_until_; }
+  [[nodiscard]] bool is_busy() const {
+    return remote_ || gate_.job() || paused_until_ || is_asked_;
+  }
+
+  // For DDL, which is applied at its place in the trail whatever a table's load is doing.
+  TableStates& states() { return states_; }
+  bool holds(const TableName& source, std::string_view csn) { return gate_.holds(source, csn); }
+  // The first load may have found the schema as it was some time after the trail's start.
+  [[nodiscard]] bool is_setting_up() const {
+    return gate_.job() && gate_.job()->only_new && !has_seen_all_;
+  }
+  // Empties the table's targets, and has them filled from a later snapshot.
+  void reload(const TableName& source);
 
   [[nodiscard]] bool has_failed(const TableName& source) {
     return states_[source].phase == LoadPhase::failed;
@@ -53,6 +65,7 @@ class Loader {
   void create_missing_tables();
   void end_snapshot();
   void finish_job();
+  void run_checks();
 
   const Session& session_;
   const bool is_task_ = session_.worker.group.is_task;
@@ -64,6 +77,7 @@ class Loader {
   std::optional<Listing> listing_;  // while its transaction is read
   bool has_planned_ = false;        // with the present snapshot
   bool is_lost_ = false;
+  bool is_asked_ = false;  // by reload(), since the last tend()
   std::optional<Instant> paused_until_;
   std::map<TableName, std::vector<TableName>> awaited_outlines_;  // each with the tables to create
   std::vector<NewTable> new_tables_;

@@ -39,7 +39,8 @@ void Replicat::run_session(const process::Worker& worker) {
 
   // A load creates the tables that are missing.
   if (const auto job = worker.catalog.job(worker.group.name); !job || job->outcome) {
-    Router{worker.settings.tables, *target, worker.monitor.statistics()}.check_named_targets();
+    Router{worker.settings.tables, *target, worker.monitor.statistics()}.check_named_targets(
+        worker.settings.trusts_ddl);
   }
 
   ClaimRequest request{.group = worker.group.name.text(),

@@ -127,11 +127,17 @@ Destination plan_destination(const Table& source, const MappedTable& mapped,
           .mapper = std::move(mapper)};
 }
 
-void Router::check_named_targets() {
+void Router::check_named_targets(bool awaits_ddl) {
   for (const mapping::Rule& rule : rules_.included) {
     if (rule.source.is_wildcard() ||
         rules_.excludes({rule.source.schema.text, rule.source.table.text}))
       continue;
+    const TableName source{rule.source.schema.text, rule.source.table.text};
+    if (awaits_ddl && !find_table(target_, rule.target_for(source))) {
+      log::warning(log::Event::ddl, fmt::format("{}: the target has no table {} yet.", rule.place,
+                                                rule.target_for(source).spelling()));
+      continue;
+    }
     check_target(rule);
     if (rule.exception) check_target(*rule.exception);
   }
@@ -160,7 +166,8 @@ const std::vector<const Destination*>& Router::destinations(const Table& source)
     Destination& added = add(source, mapped);
     if (const mapping::Rule* exception = mapped.rule->exception.get())
       added.exception = &add(source, {exception, find_target(*exception, source.name)});
-    if (added.route.key_kind == KeyKind::whole_row && !mapped.rule->only_inserts()) {
+    if (added.route.key_kind == KeyKind::whole_row && !mapped.rule->only_inserts() &&
+        keyless_.insert(mapped.target).second) {
       log::warning(log::Event::no_unique_key,
                    fmt::format("No unique key is defined for table {}. Updates and deletes compare "
                                "all columns, and scan the table.",
@@ -178,6 +185,12 @@ const Destination& Router::own_destination(const Table& target) {
 
 void Router::forget(const TableName& source) {
   erase_if(known_, [&](const auto& each) { return each.first->name == source; });
+}
+
+void Router::clear() {
+  target_.forget_routes();
+  known_.clear();
+  all_.clear();
 }
 
 Router::Survey Router::survey(const TableName& source) {

@@ -50,15 +50,18 @@ class Router {
   Router(const mapping::Rules& rules, Target& target, process::Statistics& statistics)
       : rules_{rules}, target_{target}, statistics_{statistics} {}
 
-  // Throws if a MAP names a target table or column that is not there.
-  void check_named_targets();
+  // Throws if a MAP names a target table or column that is not there. A table that DDL may yet
+  // create gets only a warning.
+  void check_named_targets(bool awaits_ddl);
 
-  // Empty if no MAP takes the table. They last as long as the router.
+  // Empty if no MAP takes the table. They last until clear().
   const std::vector<const Destination*>& destinations(const Table& source);
   // For the target's own rows, as a snapshot of it gives them.
   const Destination& own_destination(const Table& target);
   // Its targets' indexes have changed.
   void forget(const TableName& source);
+  // Any table may have changed. Ends the life of every Destination.
+  void clear();
 
   // Throws if one is missing.
   std::vector<MappedTable> targets(const TableName& source);
@@ -82,6 +85,7 @@ class Router {
   std::deque<Destination> all_;
   boost::unordered_flat_map<const Table*, std::vector<const Destination*>> known_;
   std::set<Table> own_tables_;
+  std::set<TableName> keyless_;  // that have been warned of
   std::map<TableName, std::size_t> lanes_;
 };
 

@@ -13,6 +13,7 @@ std::string encode(const TableState& state) {
   ByteWriter out{bytes};
   out.fixed(kFormat).fixed(state.phase).flag(state.is_ours).fixed(state.job).fixed(state.snapshot);
   out.varint(state.expected_rows).varint(state.rows).blob(state.failure);
+  out.flag(state.is_left_behind).texts(state.checks).blob(state.observed);
   if (state.waiting_since) state.waiting_since->encode(out);
   return bytes;
 }
@@ -28,7 +29,10 @@ TableState decode(const Instantiation& stored) {
                    .expected_rows = in.varint(),
                    .rows = in.varint(),
                    .rebuild = stored.rebuild,
-                   .failure = in.text()};
+                   .failure = in.text(),
+                   .is_left_behind = in.flag(),
+                   .checks = in.texts(),
+                   .observed = in.text()};
   if (state.phase > LoadPhase::failed) in.malformed("its phase is unknown");
   if (!in.empty()) state.waiting_since = trail::Position::decode(in);
   return state;
@@ -62,8 +66,16 @@ void TableStates::want(const TableName& source) {
   state = {.phase = LoadPhase::wanted,
            .is_ours = state.is_ours,
            .job = state.job,
-           .rebuild = std::move(state.rebuild)};
+           .rebuild = std::move(state.rebuild),
+           .checks = std::move(state.checks),
+           .observed = std::move(state.observed)};
   save(source);
+}
+
+void TableStates::remove(const TableName& source) {
+  states_[source] = {.is_gone = true};
+  changed_.erase(source);
+  target_.save(owner_, {source});
 }
 
 void TableStates::write() {

@@ -38,6 +38,12 @@ struct TableState {
   std::optional<trail::Position> waiting_since{};  // just before its first change that waits
   std::vector<std::string> rebuild{};              // the statements that bring its indexes back
   std::string failure{};
+
+  // For DDL
+  bool is_gone = false;               // and so has no state on the target
+  bool is_left_behind = false;        // its source has taken a name that is not mapped
+  std::vector<std::string> checks{};  // statements that may succeed once no table is being loaded
+  std::string observed{};             // its last outline, from a source that tells of no DDL
 };
 
 class TableStates {
@@ -56,7 +62,12 @@ class TableStates {
   [[nodiscard]] std::optional<trail::Position> waiting_since() const;
 
   void want(const TableName& source);
-  void save(const TableName& source) { changed_.insert(source); }
+  // Its table is gone.
+  void remove(const TableName& source);
+  void save(const TableName& source) {
+    states_[source].is_gone = false;
+    changed_.insert(source);
+  }
   // Call it before each commit: writes those that were saved.
   void write();
   void remove_all();

@@ -41,6 +41,7 @@ enum class Event : std::uint32_t {
   discard = 90013,
   undo = 90014,
   position = 90015,
+  ddl = 90016,
 };
 
 struct Destinations {

@@ -91,6 +91,29 @@ std::vector<const Rule*> Rules::matching(const TableName& table) const {
   return rules;
 }
 
+std::optional<TableName> Rules::taken_as(const TableName& table,
+                                         const std::optional<TableName>& root) const {
+  if (excludes(table) || (root && excludes(*root))) return std::nullopt;
+  if (root && selects(*root)) return root;
+  if (selects(table)) return table;
+  return std::nullopt;
+}
+
+const Rule* Rules::for_schema(const std::string& schema) const {
+  for (const bool wildcard : {true, false}) {
+    for (const Rule& rule : included) {
+      if (rule.source.table.is_wildcard() == wildcard && rule.source.schema.matches(schema))
+        return &rule;
+    }
+  }
+  return nullptr;
+}
+
+bool Rules::selects_sequence(const TableName& sequence) const {
+  return !excludes(sequence) &&
+         std::ranges::any_of(sequences, [&](const auto& each) { return each.matches(sequence); });
+}
+
 bool Rules::selects_truncate(const TableName& table) const {
   const std::vector<const Rule*> rules = matching(table);
   return !rules.empty() && rules.front()->takes_truncates();

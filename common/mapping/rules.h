@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/expression/parser.h"
+#include "common/mapping/ddl_rules.h"
 #include "common/mapping/error_rules.h"
 #include "common/mapping/pattern.h"
 
@@ -113,11 +114,19 @@ struct Rules {
   std::vector<Rule> included{};
   std::vector<TablePattern> excluded{};
   bool takes_replicated = true;  // what a replicat has written to the source
+  std::vector<DdlClause> ddl{};
+  std::vector<TablePattern> sequences{};
 
   [[nodiscard]] bool excludes(const TableName& table) const;
   // Rules that name the table come before wildcards; otherwise they keep the file's order.
   [[nodiscard]] std::vector<const Rule*> matching(const TableName& table) const;
   [[nodiscard]] bool selects(const TableName& table) const { return !matching(table).empty(); }
+  // The name under which a table's rows are taken, if they are. A partition's count as its root's.
+  [[nodiscard]] std::optional<TableName> taken_as(const TableName& table,
+                                                  const std::optional<TableName>& root) const;
+  // The first that may take a table of the schema, with wildcards first; null if none does.
+  [[nodiscard]] const Rule* for_schema(const std::string& schema) const;
+  [[nodiscard]] bool selects_sequence(const TableName& sequence) const;
   [[nodiscard]] bool selects_truncate(const TableName& table) const;
 
   static Rules of(std::span<const TablePattern> tables);

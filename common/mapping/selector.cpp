@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/base/log.h"
+#include "common/mapping/ddl_selection.h"
 
 namespace trailspan::mapping {
 namespace {
@@ -53,6 +54,24 @@ std::string_view misfit(const Rule& rule, Question::Kind kind) {
   return {};
 }
 
+// The source's definitions do not fit a table that a TABLE redefines, and may hold what it hides.
+void hide_if_redefined(const Rules& rules, DdlObject& object) {
+  for (const std::optional<DdlPlace>& place : {object.before, object.after}) {
+    const auto name = place ? rules.taken_as(place->name, place->owner) : std::nullopt;
+    if (!name || object.type != kTableType || !only_rule(rules, *name).redefines()) continue;
+    const Rule& rule = only_rule(rules, *name);
+    const DdlPlace shown{name_in_trail(rule, *name)};
+    const DdlStep note{.need = DdlStep::Need::optional,
+                       .what = fmt::format("DDL, since the TABLE at {} redefines it", rule.place)};
+    object = {.type = object.type,
+              .before = shown,
+              .after = shown,
+              .steps = {note},
+              .is_observed = object.is_observed};
+    return;
+  }
+}
+
 }  // namespace
 
 Selection::Selection(const Rules& rules, const Table& source)
@@ -76,6 +95,7 @@ void Selector::write(const Record& record) {
 
 void Selector::take(const Begin& begin) {
   occasion_.note(begin);
+  has_ddl_ = false;
   output_.write(begin);
 }
 
@@ -99,6 +119,24 @@ void Selector::take(Gap gap) {
   if (!rules_.selects(gap.table)) return;
   gap.table = name_in_trail(only_rule(rules_, gap.table), gap.table);
   output_.write(gap);
+}
+
+void Selector::take(const Ddl& ddl) {
+  Ddl taken{ddl.engine, ddl.schemas};
+  for (const DdlObject& object : ddl.objects) {
+    if (auto selected = select_ddl(rules_, object))
+      hide_if_redefined(rules_, taken.objects.emplace_back(std::move(*selected)));
+  }
+  // Even an empty one tells that the gaps after it do not follow an earlier one.
+  has_ddl_ = has_ddl_ || !taken.objects.empty();
+  if (has_ddl_) output_.write(taken);
+}
+
+void Selector::take(const SequenceValue& reached) {
+  const TableName& name = reached.sequence;
+  if (rules_.selects_sequence(name) || (rules_.sequences.empty() && !rules_.excludes(name) &&
+                                        rules_.for_schema(name.schema) != nullptr))
+    output_.write(reached);
 }
 
 void Selector::take(Answer answer) {

@@ -37,6 +37,8 @@ class Selector final : public RecordSink {
   void take(const Change& change);
   void take(Truncate truncate);
   void take(Gap gap);
+  void take(const Ddl& ddl);
+  void take(const SequenceValue& reached);
   void take(Answer answer);
   void take(const auto& other) { output_.write(other); }
 
@@ -49,6 +51,7 @@ class Selector final : public RecordSink {
   std::deque<Selection> selections_;
   std::map<TableName, TableName> source_names_;  // by the names that they have in the trail
   expression::Occasion occasion_;
+  bool has_ddl_ = false;  // in this transaction
 };
 
 }  // namespace trailspan::mapping

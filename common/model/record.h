@@ -11,6 +11,7 @@
 #include <variant>
 
 #include "common/base/time.h"
+#include "common/model/ddl.h"
 #include "common/model/request.h"
 #include "common/model/row.h"
 #include "common/model/table.h"
@@ -58,6 +59,13 @@ struct Truncate {
 struct Gap {
   TableName table{};
   std::string reason{};
+  bool follows_ddl = false;  // a copy that has followed the Ddl before it is equal after all
+};
+
+// A sequence has given out the numbers up to this one, by now or soon after.
+struct SequenceValue {
+  TableName sequence{};
+  std::int64_t value = 0;
 };
 
 // A source that cannot resume just here leaves the position empty. The transaction then counts, and
@@ -66,7 +74,8 @@ struct Commit {
   SourcePosition position{};
 };
 
-using Record = std::variant<Begin, Change, Truncate, Gap, Marker, Answer, Commit>;
+using Record =
+    std::variant<Begin, Change, Truncate, Gap, Ddl, SequenceValue, Marker, Answer, Commit>;
 
 class RecordSink {
  public:

@@ -35,16 +35,13 @@ std::string read_code(Cursor& in, Settings& settings) {
   if (in.accept("MISSING")) return std::to_string(LastError::kMissing);
   std::string code = to_upper(in.peek().text);
   const auto number = parse_number(code.substr(code.starts_with('-') ? 1 : 0));
-  // Every class that a database uses has a digit in it.
-  const bool is_sqlstate =
-      code.size() == kSqlstateSize && code.find_first_of("0123456789") != std::string::npos &&
-      code.find_first_not_of("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") == std::string::npos;
-  if (!is_sqlstate && number.value_or(0) == 0) throw in.unexpected("an error, or its SQLSTATE");
+  if (!is_sqlstate(code) && number.value_or(0) == 0)
+    throw in.unexpected("an error, or its SQLSTATE");
   in.take();
   if (number == kSqlNoData) return std::to_string(LastError::kMissing);
   if (number == LastError::kDuplicate || number == LastError::kMissing)
     return std::to_string(*number);
-  if (is_sqlstate) return code;
+  if (is_sqlstate(code)) return code;
   settings.notices.push_back(fmt::format(
       "{}: error {} comes only from a filter's RAISEERROR. A database's errors go by SQLSTATE.",
       in.place(in.previous()), code));
@@ -66,6 +63,13 @@ Reaction read_reaction(Cursor& in) {
 }
 
 }  // namespace
+
+// Every class that a database uses has a digit in it.
+bool is_sqlstate(std::string_view code) {
+  return code.size() == kSqlstateSize && code.find_first_of("0123456789") != std::string::npos &&
+         to_upper(code).find_first_not_of("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") ==
+             std::string::npos;
+}
 
 void read_error_rule(Cursor& in, Settings& settings, mapping::ErrorRules& rules) {
   const bool is_enclosed = in.accept("(");

@@ -9,4 +9,6 @@ namespace trailspan::params {
 // Reads what follows the keyword.
 void read_error_rule(Cursor& in, Settings& settings, mapping::ErrorRules& rules);
 
+bool is_sqlstate(std::string_view code);
+
 }  // namespace trailspan::params

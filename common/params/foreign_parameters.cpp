@@ -97,9 +97,9 @@ constexpr auto kParameters = std::to_array<Parameter>({
 });
 
 constexpr auto kRefused = std::to_array<std::string_view>(
-    {"CHARSET", "COLMATCH", "CUSEREXIT", "DDL", "DDLERROR", "DDLOPTIONS", "DEFSFILE", "EXCLUDETAG",
+    {"CHARSET", "COLMATCH", "CUSEREXIT", "DDLSUBST", "DEFSFILE", "EXCLUDETAG",
      "EXCLUDEWILDCARDOBJECTSONLY", "IGNOREAPPLOPS", "MACROCHAR", "NOUSEANSISQLQUOTES", "OVERRIDE",
-     "SEQUENCE", "SHOWSYNTAX", "SOURCECHARSET", "SQLEXEC"});
+     "SHOWSYNTAX", "SOURCECHARSET", "SQLEXEC"});
 
 }  // namespace
 

@@ -14,7 +14,7 @@ std::span<const Parameter> parameters() {
   static const std::vector<Parameter> kAll = [] {
     std::vector<Parameter> all;
     for (const auto part : {group_parameters(), writer_parameters(), table_parameters(),
-                            manager_parameters(), inert_parameters()})
+                            ddl_parameters(), manager_parameters(), inert_parameters()})
       all.insert(all.end(), part.begin(), part.end());
     return all;
   }();

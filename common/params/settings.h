@@ -143,6 +143,8 @@ struct Settings {
   bool set_based = true;
   bool advances_sequences = false;
   bool filters_by_instantiation = false;
+  bool trusts_ddl = false;  // the file has a DDL statement, so the source's own SQL may be run
+  std::vector<mapping::DdlErrorRule> ddl_errors{};
   Discarding discarding{};
   std::optional<trail::Name> input{};  // of a task
 

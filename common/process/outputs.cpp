@@ -56,7 +56,8 @@ bool starts_encrypted(const Group& group, const params::Output& output) {
 }
 
 bool is_about_table(const Record& record) {
-  return table_of(record) != nullptr || trail::definition_of(record) != nullptr;
+  return table_of(record) != nullptr || trail::definition_of(record) != nullptr ||
+         std::holds_alternative<Ddl>(record) || std::holds_alternative<SequenceValue>(record);
 }
 
 }  // namespace

@@ -16,6 +16,8 @@ enum class RecordKind : std::uint8_t {
   gap = 7,
   marker = 8,
   answer = 9,
+  ddl = 10,
+  sequence = 11,
 };
 
 constexpr unsigned kNullable = 1;
@@ -104,7 +106,13 @@ void encode_record(ByteWriter out, const Record& record, TableHandle handle) {
                 {truncate.table.schema, truncate.table.name, truncate.partition});
           },
           [&](const Gap& gap) {
-            put(out, RecordKind::gap, 0, {gap.table.schema, gap.table.name, gap.reason});
+            put(out, RecordKind::gap, gap.follows_ddl ? 1 : 0,
+                {gap.table.schema, gap.table.name, gap.reason});
+          },
+          [&](const Ddl& ddl) { put(out, RecordKind::ddl, 0, {ddl.encode()}); },
+          [&](const SequenceValue& reached) {
+            put(out, RecordKind::sequence, static_cast<std::uint64_t>(reached.value),
+                {reached.sequence.schema, reached.sequence.name});
           },
           [&](Marker marker) {
             put(out, RecordKind::marker, static_cast<std::uint64_t>(marker), {});
@@ -143,7 +151,13 @@ Record decode_record(ByteReader& in, const std::vector<const Table*>& tables) {
     case RecordKind::truncate:
       return Truncate{.table = {raw.text(0), raw.text(1)}, .partition = raw.text(2)};
     case RecordKind::gap:
-      return Gap{.table = {raw.text(0), raw.text(1)}, .reason = raw.text(2)};
+      return Gap{.table = {raw.text(0), raw.text(1)},
+                 .reason = raw.text(2),
+                 .follows_ddl = raw.number != 0};
+    case RecordKind::ddl:
+      return Ddl::decode(raw.fields[0]);
+    case RecordKind::sequence:
+      return SequenceValue{{raw.text(0), raw.text(1)}, static_cast<std::int64_t>(raw.number)};
     case RecordKind::marker:
       return Marker{raw.number};
     case RecordKind::answer:

@@ -48,8 +48,8 @@ std::vector<std::string> match_columns(const Table& source, const TableName& nam
     } else if (!place || std::ranges::count(mapped, names[*place]) > 0) {
       throw mapping_error(source.name, name,
                           fmt::format("the target has no column {}", column.name),
-                          "Add the column to the target; DDL is not replicated. To leave it out, "
-                          "give the MAP a COLMAP.");
+                          "Add the column to the target; DDL in the extract's file does so for "
+                          "later ones. To leave it out, give the MAP a COLMAP.");
     } else if (column.withheld) {
       throw mapping_error(
           source.name, name,

@@ -21,13 +21,14 @@ std::string Outline::encode() const {
   std::string bytes;
   ByteWriter out{bytes};
   trail::encode_table(out, table);
-  for (const auto& [digits, scale, default_value, defaults_to_now, is_counter, mixes_bytes] :
-       details) {
+  for (const auto& [digits, scale, default_value, defaults_to_now, is_counter, mixes_bytes,
+                    starts_otherwise] : details) {
     out.varint(digits)
         .varint(scale)
         .flag(defaults_to_now)
         .flag(is_counter)
         .flag(mixes_bytes)
+        .flag(starts_otherwise)
         .flag(default_value.has_value());
     if (default_value) out.blob(*default_value);
   }
@@ -47,7 +48,8 @@ Outline Outline::decode(std::string_view bytes) {
               .scale = in.varint(),
               .defaults_to_now = in.flag(),
               .is_counter = in.flag(),
-              .mixes_bytes = in.flag()};
+              .mixes_bytes = in.flag(),
+              .starts_otherwise = in.flag()};
     if (in.flag()) column.default_value = in.text();
   }
   for (auto left = in.varint(); left > 0; --left) {

@@ -20,6 +20,8 @@ struct Outline {
     bool defaults_to_now = false;
     bool is_counter = false;   // it numbers new rows by itself
     bool mixes_bytes = false;  // with other values, so no typed column could hold them all
+    // Rows that are older than the column may hold something other than `default_value`.
+    bool starts_otherwise = false;
   };
   struct Index {
     bool is_unique = false;

@@ -15,7 +15,7 @@
 #include "common/model/record.h"
 #include "common/model/value_text.h"
 #include "common/trail/position.h"
-#include "engines/api/outline.h"
+#include "engines/api/dialect.h"
 
 namespace trailspan {
 
@@ -160,17 +160,6 @@ struct DiscardFilter {
       const std::function<std::string(const std::string&)>& parameter) const;
 };
 
-// How an engine spells what create_tables() cannot spell for all.
-struct Dialect {
-  std::function<std::string(const TableName&)> name;
-  std::function<std::string(const Outline&, std::size_t column)> column_type;
-  // What makes a column number new rows by itself; nothing if it cannot.
-  std::function<std::optional<std::string>(const Table&, std::size_t column)> counter;
-  // What must run before the table can be created.
-  std::function<std::vector<std::string>(const TableName&)> make_room;
-  bool adds_foreign_keys_later = false;
-};
-
 // Writes begin a transaction, which only commit() ends well. A passing fault throws an Error that
 // may be retried, after which the Target is spent.
 class Target {
@@ -210,7 +199,13 @@ class Target {
   virtual std::vector<std::string> drop_indexes(const TableName& table) = 0;
   // Runs statements in this engine's SQL, all or none.
   virtual void run(std::span<const std::string> statements) = 0;
+  // Runs DDL, or changes nothing. If it may have changed a table, call forget_routes() next.
+  virtual std::optional<Rejection> alter(const std::string& sql) = 0;
+  // Every table is described anew from here on, and no Route is used again.
+  virtual void forget_routes() = 0;
   virtual Dialect dialect() = 0;
+  // Moves it up to that number. False if there is no such sequence that this user may move.
+  virtual bool advance_sequence(const TableName& sequence, std::int64_t value) = 0;
 
   virtual std::vector<Instantiation> instantiations(const std::string& owner) = 0;
   // One that says nothing is removed.

@@ -39,8 +39,8 @@ GRANT USAGE ON SCHEMA trailspan TO PUBLIC;
 GRANT SELECT ON trailspan.trandata, trailspan.definitions TO PUBLIC;
 
 CREATE FUNCTION trailspan.has_hook() RETURNS boolean LANGUAGE sql STABLE AS $$
-  SELECT count(*) = 2 FROM pg_event_trigger
-  WHERE evtname IN ('trailspan_ddl', 'trailspan_drop') AND evtenabled = 'A'
+  SELECT count(*) = 3 FROM pg_event_trigger
+  WHERE evtname IN ('trailspan_ddl', 'trailspan_drop', 'trailspan_rewrite') AND evtenabled = 'A'
 $$;
 
 CREATE FUNCTION trailspan.is_listed(rel oid) RETURNS boolean LANGUAGE sql STABLE AS $$
@@ -49,7 +49,7 @@ CREATE FUNCTION trailspan.is_listed(rel oid) RETURNS boolean LANGUAGE sql STABLE
 $$;
 
 CREATE FUNCTION trailspan.is_user_schema(schema name) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
-  SELECT schema !~ '^pg_' AND schema NOT IN ('information_schema', 'trailspan')
+  SELECT schema !~ '^pg_|^trailspan_.*_fence$' AND schema NOT IN ('information_schema', 'trailspan')
 $$;
 
 CREATE FUNCTION trailspan.name_of(rel oid) RETURNS jsonb LANGUAGE sql STABLE AS $$
@@ -299,6 +299,14 @@ BEGIN
   IF NOT FOUND THEN RETURN; END IF;
 
   PERFORM set_config('trailspan.busy', 'on', true);
+  BEGIN
+    PERFORM trailspan.log_ddl(tg_event, tg_tag);
+  EXCEPTION WHEN OTHERS THEN
+    RAISE WARNING 'Trailspan could not follow this statement: %', SQLERRM;
+    PERFORM trailspan.write_ddl(ARRAY[trailspan.remark(
+      'STATEMENT', jsonb_build_array('', tg_tag), 'the source could not describe it: ' || SQLERRM,
+      'required')], NULL);
+  END;
   IF tg_event = 'sql_drop' THEN
     OPEN touched FOR SELECT * FROM trailspan.touched_by_drop() t WHERE t.rel IS NOT NULL;
   ELSE
@@ -343,6 +351,8 @@ $$;
 -- Forgets the definitions that no slot can need again.
 CREATE FUNCTION trailspan.prune_definitions() RETURNS void LANGUAGE sql
 SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+  DELETE FROM trailspan.ddl
+  WHERE since < (SELECT min(restart_lsn) FROM pg_replication_slots WHERE slot_name ~ '^trailspan_');
   DELETE FROM trailspan.definitions old
   USING trailspan.definitions new,
         (SELECT min(restart_lsn) FROM pg_replication_slots WHERE slot_name ~ '^trailspan_') s (oldest)
@@ -363,6 +373,8 @@ BEGIN
   IF NOT EXISTS (SELECT FROM trailspan.installation i WHERE i = here) THEN
     DELETE FROM trailspan.installation;
     DELETE FROM trailspan.definitions;
+    DELETE FROM trailspan.ddl;
+    DELETE FROM trailspan.parts;
     DELETE FROM trailspan.identities;
     DELETE FROM trailspan.trandata WHERE owner <> '';
     INSERT INTO trailspan.installation SELECT here.*;
@@ -371,7 +383,7 @@ BEGIN
   FOR publication IN
     SELECT *, EXISTS (SELECT FROM pg_publication WHERE pubname = name) AS found FROM (VALUES
       ('trailspan_tables', '', 'insert, update, delete, truncate'),
-      ('trailspan_new_tables', 'FOR TABLE trailspan.definitions', 'insert, truncate')
+      ('trailspan_new_tables', 'FOR TABLE trailspan.definitions, trailspan.ddl', 'insert, truncate')
     ) AS wanted (name, tables, actions)
   LOOP
     IF NOT publication.found THEN
@@ -388,11 +400,15 @@ BEGIN
         UNION SELECT proowner FROM pg_proc WHERE pronamespace = 'trailspan'::regnamespace)) THEN
     DROP EVENT TRIGGER IF EXISTS trailspan_ddl;
     DROP EVENT TRIGGER IF EXISTS trailspan_drop;
+    DROP EVENT TRIGGER IF EXISTS trailspan_rewrite;
+    DELETE FROM trailspan.parts;
+    CREATE EVENT TRIGGER trailspan_rewrite ON table_rewrite EXECUTE FUNCTION trailspan.before_rewrite();
     CREATE EVENT TRIGGER trailspan_ddl ON ddl_command_end EXECUTE FUNCTION trailspan.after_ddl();
     CREATE EVENT TRIGGER trailspan_drop ON sql_drop EXECUTE FUNCTION trailspan.after_ddl();
     -- Or they would not fire for a session in the replica role.
     ALTER EVENT TRIGGER trailspan_ddl ENABLE ALWAYS;
     ALTER EVENT TRIGGER trailspan_drop ENABLE ALWAYS;
+    ALTER EVENT TRIGGER trailspan_rewrite ENABLE ALWAYS;
   END IF;
 END
 $$;
@@ -407,10 +423,12 @@ BEGIN
   END IF;
   DROP EVENT TRIGGER IF EXISTS trailspan_ddl;
   DROP EVENT TRIGGER IF EXISTS trailspan_drop;
+  DROP EVENT TRIGGER IF EXISTS trailspan_rewrite;
   DROP PUBLICATION IF EXISTS trailspan_tables, trailspan_new_tables;
   EXECUTE (SELECT 'DROP FUNCTION ' || string_agg(oid::regprocedure::text, ', ') FROM pg_proc
            WHERE pronamespace = 'trailspan'::regnamespace AND proname <> 'reject');
-  DROP TABLE trailspan.installation, trailspan.trandata, trailspan.identities, trailspan.definitions;
+  DROP TABLE trailspan.installation, trailspan.trandata, trailspan.identities, trailspan.definitions,
+             trailspan.parts, trailspan.ddl;
   IF to_regclass('trailspan.checkpoints') IS NULL THEN DROP SCHEMA trailspan; END IF;
 END
 $$;

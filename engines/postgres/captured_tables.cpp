@@ -9,8 +9,10 @@
 namespace trailspan::postgres {
 namespace {
 
-bool is_definitions(const Relation& relation) {
-  return relation.name.schema == mapping::kOwnSchema && relation.name.name == "definitions";
+OwnTable own_table(const Relation& relation) {
+  if (relation.name.schema != mapping::kOwnSchema) return OwnTable::none;
+  if (relation.name.name == "ddl") return OwnTable::ddl;
+  return relation.name.name == "definitions" ? OwnTable::definitions : OwnTable::none;
 }
 
 Oid owner(const Definition& definition, const TableName& captured_as) {
@@ -46,19 +48,11 @@ void add_keys(Table& table, const Relation& relation, const Definition& definiti
 
 }  // namespace
 
-std::optional<TableName> captured_name(const mapping::Rules& rules, const TableName& table,
-                                       const std::optional<TableName>& root) {
-  if (rules.excludes(table) || (root && rules.excludes(*root))) return std::nullopt;
-  if (root && rules.selects(*root)) return root;
-  if (rules.selects(table)) return table;
-  return std::nullopt;
-}
-
 CapturedTables::CapturedTables(mapping::Rules rules, Types& types,
                                std::vector<Definition> definitions)
     : rules_{std::move(rules)}, types_{types} {
   for (Definition& definition : definitions) {
-    const auto name = captured_name(rules_, definition.name, definition.root);
+    const auto name = rules_.taken_as(definition.name, definition.root);
     if (name && (definition.captured || !owners_.contains(*name)))
       owners_[*name] = owner(definition, *name);
     definitions_[definition.id] = std::move(definition);
@@ -70,7 +64,7 @@ bool CapturedTables::announce(Relation relation) {
   const auto is_unusable = [&](const Relation::Attribute& attribute) {
     return types_.find(attribute.type, attribute.modifier).binary == BinaryForm::unusable;
   };
-  if (encoding_ == Encoding::binary && !is_definitions(relation) &&
+  if (encoding_ == Encoding::binary && own_table(relation) == OwnTable::none &&
       std::ranges::any_of(relation.attributes, is_unusable)) {
     encoding_ = Encoding::text;
     layouts_.clear();
@@ -86,7 +80,7 @@ std::vector<Gap> CapturedTables::redefine(const Definition& definition) {
   layouts_.erase(definition.id);
   const std::optional<TableName> before = name_for(old);
   const std::optional<TableName> after = name_for(definition);
-  if (before && !after && before != old.root) {
+  if (before && !after && before != old.root && rules_.ddl.empty()) {
     log::warning(log::Event::capture,
                  fmt::format("Table {} was dropped, renamed or taken out of capture. Its copies "
                              "keep their rows.",
@@ -96,12 +90,12 @@ std::vector<Gap> CapturedTables::redefine(const Definition& definition) {
   std::vector<Gap> gaps;
   const Oid former = after ? std::exchange(owners_[*after], owner(definition, *after)) : 0;
   if (!definition.has_rows && former != 0 && former != owners_[*after]) {
-    return {{*after, "it was replaced by a new table of the same name"}};
+    return {{*after, "it was replaced by a new table of the same name", true}};
   }
   if (!definition.has_rows || (before == after && !definition.entered)) return gaps;
   if (before && before != after && before == old.root && old.root_id != definition.root_id) {
     gaps.push_back(
-        {*before, fmt::format("its partition {} was detached or dropped", old.name.text())});
+        {*before, fmt::format("its partition {} was detached or dropped", old.name.text()), true});
   }
   if (!after) return gaps;
   std::string reason = "it already held rows when logging began for it";
@@ -110,11 +104,11 @@ std::vector<Gap> CapturedTables::redefine(const Definition& definition) {
   } else if (before && before != after) {
     reason = fmt::format("its rows were those of {} until a rename or detach", before->text());
   }
-  gaps.push_back({*after, reason});
+  gaps.push_back({*after, reason, !definition.entered});
   return gaps;
 }
 
-const Layout& CapturedTables::layout(Oid relation_id) {
+Layout& CapturedTables::layout(Oid relation_id) {
   if (const auto known = layouts_.find(relation_id); known != layouts_.end()) return known->second;
   return layouts_[relation_id] = build_layout(relation(relation_id));
 }
@@ -122,7 +116,7 @@ const Layout& CapturedTables::layout(Oid relation_id) {
 std::vector<Truncate> CapturedTables::truncates(std::span<const Oid> relations) const {
   std::map<TableName, std::vector<Oid>> parts;
   for (const Oid id : relations) {
-    const auto name = captured_name(rules_, relation(id).name, definition(id).root);
+    const auto name = rules_.taken_as(relation(id).name, definition(id).root);
     if (name && rules_.selects_truncate(*name)) parts[*name].push_back(id);
   }
   std::vector<Truncate> truncates;
@@ -155,15 +149,15 @@ const Definition& CapturedTables::definition(Oid id) const {
 
 std::optional<TableName> CapturedTables::name_for(const Definition& definition) const {
   if (!definition.captured) return std::nullopt;
-  return captured_name(rules_, definition.name, definition.root);
+  return rules_.taken_as(definition.name, definition.root);
 }
 
 // The relation says which columns there are. The definition, which may be stale where no event
 // trigger could be installed, only orders them and fills in details.
 Layout CapturedTables::build_layout(const Relation& relation) {
   const Definition& defined = definition(relation.id);
-  const auto name = captured_name(rules_, relation.name, defined.root);
-  Layout layout{.is_definitions = is_definitions(relation)};
+  const auto name = rules_.taken_as(relation.name, defined.root);
+  Layout layout{.own = own_table(relation)};
   if (!name) return layout;
 
   Table table{.name = *name,

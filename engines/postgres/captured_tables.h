@@ -15,10 +15,6 @@
 
 namespace trailspan::postgres {
 
-// The name under which a table's rows are captured; nothing if they are not.
-std::optional<TableName> captured_name(const mapping::Rules& rules, const TableName& table,
-                                       const std::optional<TableName>& root);
-
 // A table as pgoutput announces it before its rows.
 struct Relation {
   struct Attribute {
@@ -34,6 +30,8 @@ struct Relation {
   std::vector<Attribute> attributes{};
 };
 
+enum class OwnTable : std::uint8_t { none, definitions, ddl };
+
 // How the values of one relation become a row of the model.
 struct Layout {
   struct Place {
@@ -42,7 +40,8 @@ struct Layout {
   };
 
   const Table* table = nullptr;  // null if its rows are not wanted
-  bool is_definitions = false;
+  OwnTable own = OwnTable::none;
+  bool is_unused = true;        // no row has come yet
   std::vector<Place> places{};  // one per attribute
 };
 
@@ -59,12 +58,12 @@ class CapturedTables {
   // Returns what changed without row events.
   std::vector<Gap> redefine(const Definition& definition);
 
-  const Layout& layout(Oid relation);
+  Layout& layout(Oid relation);
+  [[nodiscard]] const Definition& definition(Oid id) const;
   [[nodiscard]] std::vector<Truncate> truncates(std::span<const Oid> relations) const;
 
  private:
   [[nodiscard]] const Relation& relation(Oid id) const;
-  [[nodiscard]] const Definition& definition(Oid id) const;
   [[nodiscard]] std::optional<TableName> name_for(const Definition& definition) const;
   Layout build_layout(const Relation& relation);
   Column build_column(const std::string& name, Oid type, std::int32_t modifier);

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "common/base/log.h"
-#include "engines/postgres/captured_tables.h"
+#include "engines/postgres/position.h"
 
 namespace trailspan::postgres {
 namespace {
@@ -37,7 +37,7 @@ void check_coverage(Connection& connection, const mapping::Rules& rules) {
     const TableName table{rows.text(row, 0), rows.text(row, 1)};
     std::optional<TableName> root;
     if (rows.flag(row, 2)) root = {rows.text(row, 3), rows.text(row, 4)};
-    if (!captured_name(rules, table, root)) continue;
+    if (!rules.taken_as(table, root)) continue;
     throw Error{
         {.failed = fmt::format("cannot capture table {} from {}", table.text(), connection.name()),
          .cause = "its changes are not being logged",

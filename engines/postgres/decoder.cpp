@@ -36,8 +36,8 @@ Cell read_cell(ByteReader& in, std::size_t prefix) {
   }
 }
 
-// The text of a row of trailspan.definitions, which is its last column.
-std::string_view read_definition(ByteReader& in) {
+// The text of a row of one of our own tables, which is its last column.
+std::string_view read_own_row(ByteReader& in) {
   in.fixed<char>();
   Cell cell;
   for (auto left = in.fixed<std::uint16_t>(); left > 0; --left) cell = read_cell(in, 0);
@@ -125,12 +125,21 @@ void Decoder::commit(ByteReader& in, RecordSink& sink) {
 
 void Decoder::change(Operation operation, ByteReader& in, RecordSink& sink) {
   if (!is_new(in)) return;
-  const Layout& layout = tables_.layout(in.fixed<Oid>());
-  if (layout.is_definitions && operation == Operation::insert) {
-    for (const Gap& gap : tables_.redefine(parse_definition(read_definition(in)))) emit(gap, sink);
+  const Oid relation = in.fixed<Oid>();
+  Layout& layout = tables_.layout(relation);
+  if (layout.own == OwnTable::definitions && operation == Operation::insert) {
+    for (const Gap& gap : tables_.redefine(parse_definition(read_own_row(in)))) emit(gap, sink);
     return;
   }
+  if (layout.own == OwnTable::ddl && operation == Operation::insert) {
+    for (const Record& record : ddl_.read(read_own_row(in))) emit(record, sink);
+  }
   if (layout.table == nullptr) return;
+  if (std::exchange(layout.is_unused, false)) {
+    for (const Record& record :
+         ddl_.before_rows(relation, *layout.table, tables_.definition(relation), open_.value().id))
+      emit(record, sink);
+  }
   Change change{.operation = operation, .table = layout.table};
   while (!in.empty()) {
     const char image = in.fixed<char>();  // the New row, the Old one, or the old Key
@@ -170,6 +179,7 @@ void Decoder::marker(ByteReader& in, RecordSink& sink) {
   in.fixed<Lsn>();
   if (!transactional || in.zero_terminated() != kMarkerPrefix || !is_new(in)) return;
   if (const auto number = parse_number(in.raw(in.fixed<std::uint32_t>()))) {
+    for (const SequenceValue& each : std::exchange(sequences_, {})) emit(each, sink);
     emit(Marker{*number}, sink);
   }
 }

@@ -5,19 +5,21 @@
 // says nothing about order. Reading them again also proves that this is the log that we knew.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "engines/postgres/captured_tables.h"
+#include "engines/postgres/ddl_log.h"
 
 namespace trailspan::postgres {
 
 class Decoder {
  public:
   // `server` is only named in errors.
-  Decoder(const Connection& server, CapturedTables& tables, Position start)
-      : server_{server}, tables_{tables}, position_{start} {}
+  Decoder(const Connection& server, CapturedTables& tables, DdlLog& ddl, Position start)
+      : server_{server}, tables_{tables}, ddl_{ddl}, position_{start} {}
 
   // A new feed begins at `confirmed`. If the last one ended inside a transaction, that goes on.
   void restart(Lsn confirmed);
@@ -25,6 +27,12 @@ class Decoder {
   [[nodiscard]] bool decode(std::string_view message, RecordSink& sink);
   // The feed has delivered every commit before `lsn`.
   void reach(Lsn lsn, RecordSink& sink);
+
+  // They are passed on with the next marker, since a record needs a transaction.
+  void hold(std::vector<SequenceValue> values) {
+    std::ranges::move(values, std::back_inserter(sequences_));
+  }
+  [[nodiscard]] bool holds_sequences() const { return !sequences_.empty(); }
 
   [[nodiscard]] const Position& position() const { return position_; }
   [[nodiscard]] bool has_proved_history() const { return !awaiting_proof_; }
@@ -55,6 +63,8 @@ class Decoder {
 
   const Connection& server_;
   CapturedTables& tables_;
+  DdlLog& ddl_;
+  std::vector<SequenceValue> sequences_;
   Position position_;
   Timestamp commit_time_;
   std::optional<Transaction> open_;

@@ -1,26 +1,11 @@
 #include "engines/postgres/definition.h"
 
-#include <boost/json/parse.hpp>
-#include <boost/json/value.hpp>
+#include "engines/postgres/json_rows.h"
 
 namespace trailspan::postgres {
 namespace {
 
-namespace json = boost::json;
-
 constexpr int kFormat = 1;
-
-std::string text(const json::value& value) {
-  return value.is_null() ? std::string{} : std::string{value.as_string()};
-}
-
-std::vector<std::string> texts(const json::value& list) {
-  std::vector<std::string> all;
-  for (const json::value& each : list.as_array()) all.push_back(text(each));
-  return all;
-}
-
-TableName table_name(const json::value& pair) { return {text(pair.at(0)), text(pair.at(1))}; }
 
 }  // namespace
 
@@ -40,9 +25,7 @@ std::string foreign_key_action(char code) {
 }
 
 Definition parse_definition(std::string_view json_text) {
-  json::parse_options options;
-  options.allow_invalid_utf8 = true;  // names in a SQL_ASCII database may hold any bytes
-  const json::value all = json::parse(json_text, {}, options);
+  const json::value all = parse_json(json_text);
   require_format(all.at("format").as_int64(), kFormat, "a row of trailspan.definitions");
   Definition definition{.id = all.at("id").to_number<Oid>(),
                         .name = table_name(all.at("name")),

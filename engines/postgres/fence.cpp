@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "common/base/descriptor.h"
-#include "engines/postgres/captured_tables.h"
 #include "engines/postgres/locks.h"
 
 namespace trailspan::postgres {
@@ -47,8 +46,8 @@ class TriggerFence final : public Fence {
     if (!exists()) connection_.execute(fmt::format("CREATE SCHEMA {}; {}", name_, guard("")));
     const Result rows = connection_.execute(kUnfenced, {name_});
     for (int row = 0; row < rows.rows(); ++row) {
-      if (captured_name(tables, {rows.text(row, 2), rows.text(row, 3)},
-                        TableName{rows.text(row, 4), rows.text(row, 5)})) {
+      if (tables.taken_as({rows.text(row, 2), rows.text(row, 3)},
+                          TableName{rows.text(row, 4), rows.text(row, 5)})) {
         alter(rows, row,
               fmt::format("CREATE OR REPLACE TRIGGER {0} BEFORE INSERT OR UPDATE OR DELETE OR "
                           "TRUNCATE ON {1} "

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "engines/postgres/captured_tables.h"
 #include "engines/postgres/slot.h"
 #include "engines/postgres/target_table.h"
 
@@ -100,7 +99,7 @@ std::vector<Error> find_source_obstacles(Connection& connection, const mapping::
   const Result tables = connection.execute(kTables);
   for (int row = 0; row < tables.rows(); ++row) {
     const TableName table{tables.text(row, 2), tables.text(row, 3)};
-    if (captured_name(rules, table, TableName{tables.text(row, 4), tables.text(row, 5)})) {
+    if (rules.taken_as(table, TableName{tables.text(row, 4), tables.text(row, 5)})) {
       found.push_back(
           obstacle(fmt::format("cannot replicate table {}", table.text()), tables, row));
     }

@@ -5,150 +5,95 @@
 #include <algorithm>
 
 #include "engines/postgres/definition.h"
-#include "engines/postgres/target_table.h"
+#include "engines/postgres/json_rows.h"
 
 namespace trailspan::postgres {
 namespace {
 
-// A literal is a number, a truth value, or a quoted text with a cast.
-constexpr const char* kDetails = R"(
-  SELECT attname, information_schema._pg_numeric_precision(atttypid, atttypmod),
-         information_schema._pg_numeric_scale(atttypid, atttypmod), expression,
-         expression IN ('now()', 'CURRENT_TIMESTAMP'), literal IS NOT NULL, literal,
-         attnotnull AND atttypid::regtype IN ('int2', 'int4', 'int8') AND
-           (attidentity <> '' OR expression ~ '^nextval\(.*::regclass\)$')
-  FROM pg_attribute LEFT JOIN pg_attrdef ON (adrelid, adnum, attgenerated) = (attrelid, attnum, ''),
-    pg_get_expr(adbin, adrelid) AS expression,
-    coalesce(substring(expression FROM '^[0-9.]+$'),
-             CASE expression WHEN 'true' THEN '1' WHEN 'false' THEN '0' END,
-             replace(substring(expression FROM '^''((?:[^'']|'''')*)''::[^''|+*/-]+$'), '''''', '''')
-    ) AS literal
-  WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum)";
-
-// One row per column. An order or collation of its own is no reason to leave an index out.
-constexpr const char* kIndexes = R"(
-  SELECT relname, indisunique, indkey[place],
-         indpred IS NULL AND indexprs IS NULL AND indimmediate AND NOT indisexclusion
-           AND relam = (SELECT oid FROM pg_am WHERE amname = 'btree')
-  FROM pg_index JOIN pg_class ON oid = indexrelid, generate_series(0, indnkeyatts - 1) AS place
-  WHERE indrelid = $1 AND indisvalid AND NOT (indisprimary AND indimmediate) ORDER BY 1, place)";
-
-constexpr const char* kForeignKeys = R"(
-  SELECT place, conkey[place], nspname, relname, attname, confupdtype, confdeltype
-  FROM pg_constraint k JOIN pg_class c ON c.oid = confrelid
-  JOIN pg_namespace n ON n.oid = relnamespace CROSS JOIN generate_subscripts(conkey, 1) AS place
-  JOIN pg_attribute ON (attrelid, attnum) = (confrelid, confkey[place])
-  WHERE conrelid = $1 AND contype = 'f' AND conparentid = 0 ORDER BY conname, place)";
-
-constexpr const char* kOthers = R"(
-  SELECT 'check ' || conname FROM pg_constraint WHERE conrelid = $1 AND contype = 'c'
-  UNION SELECT 'trigger ' || tgname FROM pg_trigger WHERE tgrelid = $1 AND NOT tgisinternal
-  UNION SELECT 'policy ' || polname FROM pg_policy WHERE polrelid = $1
-  UNION SELECT 'partitioning' FROM pg_partitioned_table WHERE partrelid = $1
-  UNION SELECT 'view or rule ' || ev_class::regclass FROM pg_depend JOIN pg_rewrite r ON r.oid = objid
-        WHERE (classid, refclassid, refobjid) = ('pg_rewrite'::regclass, 'pg_class'::regclass, $1)
-  ORDER BY 1)";
-
-std::size_t place_of(const Table& table, std::int64_t number) {
-  return static_cast<std::size_t>(std::ranges::find(table.columns, number, &Column::id) -
-                                  table.columns.begin());
+std::vector<const json::value*> of_kind(const json::array& facts, std::string_view kind) {
+  std::vector<const json::value*> found;
+  for (const json::value& fact : facts) {
+    if (fact.at("kind").as_string() == kind) found.push_back(&fact);
+  }
+  std::ranges::sort(found, {}, [](const json::value* fact) {
+    const json::value* number = member(*fact, "number");
+    return std::pair{number != nullptr ? number->as_int64() : 0, text(fact->at("name"))};
+  });
+  return found;
 }
 
-void add_details(Outline& outline, const Result& rows) {
-  for (int row = 0; row < rows.rows(); ++row) {
-    const ValueType type = outline.table.columns.at(static_cast<std::size_t>(row)).type;
-    Outline::Details& details = outline.details.emplace_back();
-    if (type == ValueType::decimal) {
-      details.digits = static_cast<std::uint64_t>(rows.integer(row, 1));
-      details.scale = static_cast<std::uint64_t>(rows.integer(row, 2));
-    }
-    details.defaults_to_now =
-        rows.flag(row, 4) && (type == ValueType::timestamp || type == ValueType::instant);
-    if (rows.flag(row, 5) && type != ValueType::bytes) {
-      details.default_value = rows.text(row, 6);
-    } else if (rows.flag(row, 7)) {
-      details.is_counter = true;
-    } else if (!details.defaults_to_now && !rows.text(row, 3).empty()) {
-      outline.omitted.push_back(
-          fmt::format("the default of column {}, {}", rows.text(row, 0), rows.text(row, 3)));
-    }
+ColumnList places_of(const Table& table, const json::value& numbers) {
+  ColumnList places;
+  for (const json::value& number : numbers.as_array()) {
+    places.push_back(static_cast<std::size_t>(
+        std::ranges::find(table.columns, number.as_int64(), &Column::id) - table.columns.begin()));
   }
+  return places;
 }
 
-void add_indexes(Outline& outline, const Result& rows) {
-  for (int row = 0; row < rows.rows(); ++row) {
-    const bool is_first = row == 0 || rows.text(row, 0) != rows.text(row - 1, 0);
-    if (rows.flag(row, 3)) {
-      if (is_first) outline.indexes.push_back({rows.flag(row, 1)});
-      outline.indexes.back().columns.push_back(place_of(outline.table, rows.integer(row, 2)));
-    } else if (is_first) {
-      outline.omitted.push_back("index " + rows.text(row, 0));
-    }
-  }
-}
+void add_column(Outline& outline, Types& types, const json::value& fact) {
+  Column& column = outline.table.columns.emplace_back(
+      types.find(fact.at("type").to_number<Oid>(), fact.at("modifier").to_number<std::int32_t>())
+          .column(text(fact.at("name")), Encoding::binary));
+  column.id = fact.at("number").to_number<std::uint32_t>();
+  column.nullable = flag(fact, "nullable");
+  column.withheld = flag(fact, "withheld");
 
-void add_foreign_keys(Table& table, const Result& rows) {
-  for (int row = 0; row < rows.rows(); ++row) {
-    if (rows.integer(row, 0) == 1) {
-      table.foreign_keys.push_back({.parent = {rows.text(row, 2), rows.text(row, 3)},
-                                    .on_update = foreign_key_action(rows.text(row, 5).front()),
-                                    .on_delete = foreign_key_action(rows.text(row, 6).front())});
-    }
-    table.foreign_keys.back().columns.push_back(place_of(table, rows.integer(row, 1)));
-    table.foreign_keys.back().parent_columns.push_back(rows.text(row, 4));
+  Outline::Details& details = outline.details.emplace_back();
+  if (column.type == ValueType::decimal && member(fact, "digits") != nullptr) {
+    details.digits = fact.at("digits").to_number<std::uint64_t>();
+    details.scale = fact.at("scale").to_number<std::uint64_t>();
   }
-}
+  details.defaults_to_now = flag(fact, "is_now") && (column.type == ValueType::timestamp ||
+                                                     column.type == ValueType::instant);
+  if (member(fact, "literal") != nullptr && column.type != ValueType::bytes) {
+    details.default_value = text(fact.at("literal"));
+  } else if (flag(fact, "is_counter")) {
+    details.is_counter = true;
+  } else if (!details.defaults_to_now && member(fact, "default") != nullptr) {
+    outline.omitted.push_back(
+        fmt::format("the default of column {}, {}", column.name, text(fact.at("default"))));
+  }
 
-std::string column_type(Connection& connection, const Outline& outline, std::size_t place) {
-  const Column& column = outline.table.columns[place];
-  if (outline.table.engine != kEngineName) {
-    if (outline.details[place].mixes_bytes) outline.require_portable();
-    // A column that is still dynamic holds numbers and text, which text can take.
-    return std::string{
-        wire_type({.type = column.type == ValueType::other ? ValueType::text : column.type,
-                   .encoding = Encoding::binary})
-            .name};
-  }
-  // The server accepts nothing but a type's name here, and the line break ends a comment in it.
-  if (connection.execute_often("SELECT to_regtype($1) IS NOT NULL", {column.native_type}).flag())
-    return column.native_type + "\n";
-  throw Error{{.failed = fmt::format("{} has no type {}", connection.name(), column.native_type),
-               .remedy = "Create it there first."}};
+  std::optional<std::string> initial;
+  if (member(fact, "initial") != nullptr) initial = text(fact.at("initial"));
+  if (initial && column.type == ValueType::boolean)
+    initial = std::to_string(initial == "t" ? 1 : 0);
+  details.starts_otherwise = initial != details.default_value;
 }
 
 }  // namespace
 
-Outline read_outline(Connection& connection, const Table& table) {
-  const auto ask = [&](const char* sql) {
-    return connection.execute_often(sql, {std::to_string(table.id)});
-  };
-  Outline outline{table};
-  add_details(outline, ask(kDetails));
-  add_indexes(outline, ask(kIndexes));
-  add_foreign_keys(outline.table, ask(kForeignKeys));
-  const Result others = ask(kOthers);
-  for (int row = 0; row < others.rows(); ++row) outline.omitted.push_back(others.text(row));
+const char* const kOutlineSql =
+#include "outline.sql.inc"
+    ;
+
+Outline make_outline(Types& types, const TableName& name, const json::array& facts) {
+  Outline outline{{.name = name, .engine = std::string{kEngineName}}};
+  Table& table = outline.table;
+  for (const json::value* fact : of_kind(facts, "column")) add_column(outline, types, *fact);
+  for (const json::value* fact : of_kind(facts, "key"))
+    table.key = places_of(table, fact->at("columns"));
+  for (const json::value* fact : of_kind(facts, "index"))
+    outline.indexes.push_back({flag(*fact, "is_unique"), places_of(table, fact->at("columns"))});
+  for (const json::value* fact : of_kind(facts, "foreign key")) {
+    table.foreign_keys.push_back({places_of(table, fact->at("columns")),
+                                  table_name(fact->at("parent")), texts(fact->at("parent_columns")),
+                                  foreign_key_action(fact->at("on_update").as_string().front()),
+                                  foreign_key_action(fact->at("on_delete").as_string().front())});
+  }
+  for (const json::value* fact : of_kind(facts, "other"))
+    outline.omitted.push_back(text(fact->at("name")));
   return outline;
 }
 
-Dialect make_dialect(Connection& connection, bool advances_sequences) {
-  return {
-      .name = quote_table,
-      .column_type = [&](const Outline& outline,
-                         std::size_t place) { return column_type(connection, outline, place); },
-      .counter = [advances_sequences](const Table&, std::size_t) -> std::optional<std::string> {
-        // One that stayed behind its rows would give out their numbers again.
-        if (!advances_sequences) return std::nullopt;
-        return " GENERATED BY DEFAULT AS IDENTITY";
-      },
-      .make_room = [&](const TableName& table) -> std::vector<std::string> {
-        // IF NOT EXISTS would still ask for the right to create a schema.
-        if (connection.execute_often("SELECT FROM pg_namespace WHERE nspname = $1", {table.schema})
-                .rows() > 0)
-          return {};
-        return {"CREATE SCHEMA " + quote_name(table.schema)};
-      },
-      .adds_foreign_keys_later = true};
+Outline read_outline(Connection& connection, Types& types, const Table& table) {
+  const Result facts =
+      connection.execute_often(fmt::format("SELECT coalesce(jsonb_agg(facts), '[]') FROM (SELECT "
+                                           "$1::oid) AS typed, ({}) AS outline (id, facts)",
+                                           kOutlineSql),
+                               {std::to_string(table.id)});
+  return make_outline(types, table.name, parse_json(facts.text()).as_array());
 }
 
 }  // namespace trailspan::postgres

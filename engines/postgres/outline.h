@@ -1,15 +1,18 @@
-// Outlines of PostgreSQL's tables, and the types that stand for other engines' columns.
+// Outlines of PostgreSQL's tables, from the facts that outline.sql gives.
 #pragma once
 
-#include "engines/api/target.h"
-#include "engines/postgres/connection.h"
+#include <boost/json/fwd.hpp>
+
+#include "engines/api/outline.h"
+#include "engines/postgres/types.h"
 
 namespace trailspan::postgres {
 
-// `table` is a snapshot's, whose id is its OID.
-Outline read_outline(Connection& connection, const Table& table);
+extern const char* const kOutlineSql;
 
-// Usable for as long as the connection.
-Dialect make_dialect(Connection& connection, bool advances_sequences);
+Outline make_outline(Types& types, const TableName& name, const boost::json::array& facts);
+
+// `table` is a snapshot's, whose id is its OID.
+Outline read_outline(Connection& connection, Types& types, const Table& table);
 
 }  // namespace trailspan::postgres

@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 
+#include "common/base/log.h"
 #include "engines/postgres/target_table.h"
 
 namespace trailspan::postgres {
@@ -39,13 +40,16 @@ constexpr const char* kAdvance = R"(
 // Or one replicat could set a sequence back that another has moved since it looked.
 constexpr const char* kTakeTurns = "SELECT pg_advisory_xact_lock(hashtext('trailspan sequences'))";
 
-constexpr const char* kUsed = R"(
-  SELECT format('%I.%I', schemaname, sequencename), last_value FROM pg_sequences
-  WHERE last_value IS NOT NULL)";
+constexpr const char* kValues = R"(
+  SELECT nspname, relname, CASE WHEN is_readable THEN pg_sequence_last_value(c.oid) END, is_readable
+  FROM pg_sequence JOIN pg_class c ON c.oid = seqrelid JOIN pg_namespace n ON n.oid = relnamespace,
+       has_sequence_privilege(seqrelid, 'USAGE, SELECT') AS is_readable
+  WHERE relpersistence <> 't')";
 
 constexpr const char* kCounterpart = R"(
   SELECT seqrelid::bigint FROM pg_sequence
-  WHERE seqrelid = to_regclass($1) AND $2 BETWEEN seqmin AND seqmax
+  JOIN pg_class c ON c.oid = seqrelid JOIN pg_namespace n ON n.oid = relnamespace
+  WHERE (nspname, relname) = ($1, $2) AND $3 BETWEEN seqmin AND seqmax
     AND has_sequence_privilege(seqrelid, 'UPDATE') AND has_sequence_privilege(seqrelid, 'USAGE, SELECT'))";
 
 std::optional<Error> obstacle_in(const Result& counters, const TableName& table) {
@@ -119,14 +123,45 @@ std::size_t Sequences::queue_advances() {
   return 1 + furthest_.size();
 }
 
+std::vector<SequenceValue> SequenceWatch::take_news() {
+  std::vector<SequenceValue> news;
+  if (rules_.sequences.empty()) return news;
+  const Result rows = connection_.execute_often(kValues, {});
+  std::map<TableName, std::int64_t> values;
+  for (int row = 0; row < rows.rows(); ++row) {
+    const TableName name{rows.text(row, 0), rows.text(row, 1)};
+    if (!rules_.selects_sequence(name)) continue;
+    if (!rows.flag(row, 3) && unreadable_.insert(name).second) {
+      log::warning(
+          log::Event::capture,
+          fmt::format("Sequence {} is not replicated: this user may not read it.", name.text()));
+    }
+    if (rows.text(row, 2).empty()) continue;
+    const std::int64_t value = values[name] = rows.integer(row, 2);
+    if (const auto old = known_.find(name); old == known_.end() || old->second != value)
+      news.push_back({name, value});
+  }
+  known_ = std::move(values);
+  return news;
+}
+
+bool advance_sequence(Connection& connection, const TableName& sequence, std::int64_t value) {
+  const std::string number = std::to_string(value);
+  const Result found =
+      connection.execute_often(kCounterpart, {sequence.schema, sequence.name, number});
+  if (found.rows() == 0) return false;
+  connection.execute_often(kTakeTurns, {});
+  connection.execute_often(kAdvance, {found.text(), number});
+  return true;
+}
+
 void copy_sequences(const SchemaRequest& request) {
-  const Result used = Connection{request.source, "trailspan"}.execute(kUsed);
+  const Result rows = Connection{request.source, "trailspan"}.execute(kValues);
   Connection target{request.target, "trailspan"};
-  target.execute(fmt::format("BEGIN; {}", kTakeTurns));
-  for (int row = 0; row < used.rows(); ++row) {
-    const std::string number = used.text(row, 1);
-    const Result found = target.execute_often(kCounterpart, {used.text(row, 0), number});
-    if (found.rows() > 0) target.execute_often(kAdvance, {found.text(), number});
+  target.execute("BEGIN");
+  for (int row = 0; row < rows.rows(); ++row) {
+    if (!rows.text(row, 2).empty())
+      advance_sequence(target, {rows.text(row, 0), rows.text(row, 1)}, rows.integer(row, 2));
   }
   target.execute("COMMIT");
 }

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,25 @@ class Sequences {
   std::map<TableName, std::vector<Counter>> counters_;
   std::map<std::int64_t, std::int64_t> furthest_;  // in this transaction, by sequence
 };
+
+// Reads a source's sequences, which its log does not tell of.
+class SequenceWatch {
+ public:
+  SequenceWatch(Connection& connection, const mapping::Rules& rules)
+      : connection_{connection}, rules_{rules} {}
+
+  // Those that SEQUENCE names, and that have moved since the last call.
+  std::vector<SequenceValue> take_news();
+
+ private:
+  Connection& connection_;
+  const mapping::Rules& rules_;
+  std::map<TableName, std::int64_t> known_;
+  std::set<TableName> unreadable_;
+};
+
+// In an open transaction. False if there is no such sequence that this user may move so far.
+bool advance_sequence(Connection& connection, const TableName& sequence, std::int64_t value);
 
 // Follows the source's sequences of the same names, once.
 void copy_sequences(const SchemaRequest& request);

@@ -7,6 +7,7 @@
 
 #include "engines/postgres/locks.h"
 #include "engines/postgres/obstacles.h"
+#include "engines/postgres/outline.h"
 #include "engines/postgres/retention.h"
 #include "engines/postgres/slot.h"
 
@@ -15,6 +16,12 @@ namespace {
 
 constexpr const char* kCaptureSql =
 #include "capture.sql.inc"
+    ;
+constexpr const char* kPartsSql =
+#include "parts.sql.inc"
+    ;
+constexpr const char* kDdlSql =
+#include "ddl.sql.inc"
     ;
 
 constexpr const char* kMatchingTables = R"(
@@ -196,15 +203,33 @@ class PostgresSetup final : public SourceSetup {
     return connection_.execute("SELECT has_table_privilege('trailspan.trandata', 'INSERT')").flag();
   }
 
+  // A few to a transaction, since describing an object may lock it.
+  void learn_objects() {
+    for (std::string last = "0"; !last.empty();) {
+      connection_.execute(
+          "BEGIN; SET LOCAL lock_timeout = '30s'; SET LOCAL synchronous_commit = off");
+      last = connection_.execute_often("SELECT trailspan.learn_objects($1)", {last}).text();
+      connection_.execute("COMMIT");
+    }
+  }
+
   void install(const Print& print) {
     connection_.execute(
         "BEGIN; SET LOCAL lock_timeout = '30s'; "
         "SELECT pg_advisory_xact_lock(hashtext('trailspan'))");
     const bool is_new = !is_installed();
-    if (is_new) connection_.execute(kCaptureSql);
+    if (is_new) {
+      connection_.execute(
+          fmt::format("SET LOCAL check_function_bodies = off; {} CREATE FUNCTION "
+                      "trailspan.outline(oid, OUT id text, OUT facts jsonb) "
+                      "RETURNS SETOF record LANGUAGE sql STABLE AS {}; {} {}",
+                      kCaptureSql, quote_text(kOutlineSql), kPartsSql, kDdlSql));
+    }
     connection_.execute("SELECT trailspan.install(); COMMIT");
+    const bool has_hook = connection_.execute("SELECT trailspan.has_hook()").flag();
+    if (has_hook) learn_objects();
     if (!is_new) return;
-    if (!connection_.execute("SELECT trailspan.has_hook()").flag()) {
+    if (!has_hook) {
       print(
           "Only a superuser can install the trigger that follows DDL. Without it, whole rows are "
           "logged, and each new table needs ADD TRANDATA.");

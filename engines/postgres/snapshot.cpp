@@ -4,7 +4,6 @@
 
 #include <map>
 
-#include "engines/postgres/captured_tables.h"
 #include "engines/postgres/outline.h"
 #include "engines/postgres/range_reader.h"
 #include "engines/postgres/slot.h"
@@ -75,7 +74,7 @@ class PostgresSnapshot final : public Snapshot {
     reader_.read(plans_.at(table.name), take);
   }
 
-  Outline outline(const Table& table) override { return read_outline(holder_, table); }
+  Outline outline(const Table& table) override { return read_outline(holder_, types_, table); }
 
   bool logs_only_key(const Table& table) override {
     return holder_.execute(kLogsOnlyKey, {std::to_string(table.id)}).flag();
@@ -92,7 +91,7 @@ class PostgresSnapshot final : public Snapshot {
       const auto root_id = static_cast<Oid>(relations.integer(row, 5));
       std::optional<TableName> root;
       if (root_id != 0) root = {relations.text(row, 6), relations.text(row, 7)};
-      const auto name = captured_name(rules, own, root);
+      const auto name = rules.taken_as(own, root);
       // A wildcard does not mean an UNLOGGED table, which cannot be captured.
       if (!name || (!relations.flag(row, 4) && rules.matching(*name).front()->source.is_wildcard()))
         continue;

@@ -9,6 +9,7 @@
 #include "engines/postgres/coverage.h"
 #include "engines/postgres/decoder.h"
 #include "engines/postgres/feed.h"
+#include "engines/postgres/sequences.h"
 #include "engines/postgres/slot.h"
 #include "engines/postgres/snapshot.h"
 
@@ -43,7 +44,7 @@ class PostgresSource final : public Source {
         start_{checked_start(control_, options)},
         slot_{control_, options.capture},
         tables_{rules_, types_, load_definitions(control_, start_.lsn)},
-        decoder_{control_, tables_, start_} {
+        decoder_{control_, tables_, ddl_, start_} {
     coverage_check_.due();
     open_feed();
   }
@@ -51,6 +52,10 @@ class PostgresSource final : public Source {
   Flow read(RecordSink& sink) override {
     if (coverage_check_.due()) check_coverage(control_, rules_);
     if (pruning_.due()) control_.execute("SELECT trailspan.prune_definitions()");
+    if (!decoder_.holds_sequences() && sequence_check_.due()) {
+      decoder_.hold(sequences_.take_news());
+      if (decoder_.holds_sequences()) mark(Marker{});
+    }
     if (stream_ && has_fallen_behind()) stream_.reset();
     if (!stream_ && !bulk_) open_feed();
     return stream_ ? read_stream(*stream_, sink) : read_bulk(sink);
@@ -184,6 +189,8 @@ class PostgresSource final : public Source {
   Slot slot_;
   Types types_{control_};
   CapturedTables tables_;
+  DdlLog ddl_{control_, types_, rules_};
+  SequenceWatch sequences_{control_, rules_};
   Decoder decoder_;
 
   // At most one of the two feeds is open.
@@ -194,6 +201,7 @@ class PostgresSource final : public Source {
   Lsn acknowledged_{};  // zero until the log's history is proved
 
   Interval coverage_check_{10s};
+  Interval sequence_check_{5s};
   Interval pruning_{1h};
   Interval lag_check_{500ms};
   Interval idle_progress_{2s};

@@ -12,9 +12,11 @@ constexpr std::size_t kSpareStatements = 2000;
 
 const TableDetails& StatementCache::describe(const TableName& table) {
   // The guard comes first, so that it also fails for a change in between.
-  Guard guard{prepare(fmt::format("g{}", guards_++),
+  Guard guard{prepare(fmt::format("g{}", guards_),
                       fmt::format("SELECT * FROM ONLY {} WHERE false", quote_table(table)), table)};
-  return (tables_[table] = {std::move(guard), describe_table(connection_, types_, table)}).details;
+  ++guards_;
+  return (tables_[table] = {std::move(guard), describe_table(connection_, types_.value(), table)})
+      .details;
 }
 
 const StatementCache::Prepared& StatementCache::find(const RowSet& set) {
@@ -36,10 +38,22 @@ const StatementCache::Prepared& StatementCache::find(const RowSet& set) {
 
 void StatementCache::forget_if_too_many() {
   if (statements_ <= kSpareStatements + kStatementsPerRoute * bindings_.size()) return;
-  std::string script;
-  while (statements_ > 0) script += fmt::format("DEALLOCATE s{};", --statements_);
-  connection_.execute(script);
+  deallocate('s', statements_);
   for (auto& [route, binding] : bindings_) binding.statements.clear();
+}
+
+void StatementCache::clear() {
+  deallocate('s', statements_);
+  deallocate('g', guards_);
+  bindings_.clear();
+  tables_.clear();
+  types_.emplace(connection_);
+}
+
+void StatementCache::deallocate(char prefix, std::size_t& count) {
+  std::string script;
+  while (count > 0) script += fmt::format("DEALLOCATE {}{};", prefix, --count);
+  if (!script.empty()) connection_.execute(script);
 }
 
 std::string StatementCache::prepare(const std::string& name, const std::string& sql,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "engines/postgres/statements.h"
@@ -31,6 +32,8 @@ class StatementCache {
   // Each combination of unsent columns is a statement, so some tables never stop needing new ones.
   // Ends the life of every Prepared.
   void forget_if_too_many();
+  // And of all that was described.
+  void clear();
 
  private:
   struct Described {
@@ -43,10 +46,11 @@ class StatementCache {
     std::map<Shape, Prepared> statements{};
   };
 
+  void deallocate(char prefix, std::size_t& count);
   std::string prepare(const std::string& name, const std::string& sql, const TableName& table);
 
   Connection& connection_;
-  Types types_{connection_};
+  std::optional<Types> types_{connection_};
   std::map<TableName, Described> tables_;
   std::map<const Route*, Binding> bindings_;
   std::size_t guards_ = 0;

@@ -6,11 +6,11 @@
 #include <map>
 
 #include "engines/postgres/checkpoint.h"
+#include "engines/postgres/dialect.h"
 #include "engines/postgres/discards.h"
 #include "engines/postgres/instantiations.h"
 #include "engines/postgres/obstacles.h"
 #include "engines/postgres/orphans.h"
-#include "engines/postgres/outline.h"
 #include "engines/postgres/row_data.h"
 #include "engines/postgres/sequences.h"
 #include "engines/postgres/statement_cache.h"
@@ -184,6 +184,33 @@ class PostgresTarget final : public Target {
         connection_.execute("ROLLBACK TO script; RELEASE script");
       throw;
     }
+  }
+
+  // A function may be made before what it uses. Checking a foreign key reads whole tables.
+  std::optional<Rejection> alter(const std::string& sql) override {
+    names_.clear();
+    begin();
+    plan_for(KeyKind::whole_row);
+    std::optional<Rejection> rejection;
+    try {
+      run(std::array<std::string, 2>{"SET LOCAL check_function_bodies = off", sql});
+    } catch (const DatabaseError& error) {
+      if (error.recovery() == Recovery::retry) throw;
+      rejection = {.error = error.explanation().cause, .sqlstate = error.state()};
+    }
+    plan_for(KeyKind::unique);
+    collect();
+    return rejection;
+  }
+
+  void forget_routes() override {
+    names_.clear();
+    names_are_fresh_until_ = {};
+    statements_.clear();
+  }
+
+  bool advance_sequence(const TableName& sequence, std::int64_t value) override {
+    return postgres::advance_sequence(in_transaction(), sequence, value);
   }
 
   Dialect dialect() override { return make_dialect(connection_, sequences_.has_value()); }

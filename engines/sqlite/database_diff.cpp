@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/base/log.h"
+#include "common/mapping/ddl_selection.h"
 #include "engines/sqlite/database_file.h"
 #include "engines/sqlite/table_diff.h"
 
@@ -48,16 +49,33 @@ void DatabaseDiff::diff(const Pages& before, const Pages& after,
     return TableState{{pages, of_file, id}, *table.layout, {{table.entry.root}}};
   };
   Tables tables = read_tables(after, header);
+  SchemaChange change = diff_schema(before, after, header, tables);
+  const auto write_ddl = [&](std::vector<DdlObject>& objects) {
+    if (!objects.empty())
+      sink.write(Ddl{.engine = std::string{kEngineName}, .objects = std::move(objects)});
+  };
+  const auto is_rebuilt = [&](const Captured& table) {
+    return change.rebuilt.contains(table.entry.name);
+  };
+  for (const auto& [id, table] : tables) {
+    if (is_rebuilt(table)) sink.write(Truncate{tables_.at(id).layout->table.name});
+  }
+  write_ddl(change.before_rows);
   report_gaps(tables, sink);
   for (const auto& [id, table] : tables) {
     std::optional<TableState> old_state;
-    if (tables_.contains(id)) old_state.emplace(state(before, header_, id, tables_.at(id)));
+    if (is_rebuilt(table)) {
+      map_.walk_old({before, header_, id}, {tables_.at(id).entry.root});
+    } else if (tables_.contains(id)) {
+      old_state.emplace(state(before, header_, id, tables_.at(id)));
+    }
     diff_table(old_state, state(after, header, id, table),
                header.schema_cookie != header_.schema_cookie, map_, sink);
   }
   for (const auto& [id, table] : tables_) {
     if (!tables.contains(id)) map_.walk_old({before, header_, id}, {table.entry.root});
   }
+  write_ddl(change.after_rows);
   map_.finish();
   tables_ = std::move(tables);
   header_ = header;
@@ -106,22 +124,57 @@ DatabaseDiff::Tables DatabaseDiff::read_tables(const Pages& pages, const FileHea
   return tables;
 }
 
+SchemaChange DatabaseDiff::diff_schema(const Pages& before, const Pages& after,
+                                       const FileHeader& header, const Tables& tables) {
+  if (rules_.ddl.empty()) return {};
+  std::vector<TablePair> pairs;
+  std::deque<Layout> departed;  // renamed to what is not taken
+  const std::vector<SchemaEntry> entries = read_schema(after, header);
+  for (const auto& [id, old] : tables_) {
+    if (tables.contains(id)) continue;
+    const auto renamed =
+        std::ranges::find_if(entries, [&, &known = old.entry](const SchemaEntry& each) {
+          return each.rowid == known.rowid && each.root == known.root &&
+                 !rules_.selects({std::string{kSchema}, each.name});
+        });
+    pairs.push_back({old.layout, renamed == entries.end()
+                                     ? nullptr
+                                     : &departed.emplace_back(describe_layout(*renamed))});
+  }
+  for (const auto& [id, table] : tables)
+    pairs.push_back(
+        {tables_.contains(id) ? tables_.at(id).layout : nullptr, table.layout, table.entry.root});
+
+  SchemaChange change =
+      diff_schemas(read_objects(before, header_), read_objects(after, header), pairs, after);
+  // A table whose DDL stays here has only its changed rows sent.
+  for (const DdlObject& object : change.before_rows) {
+    const auto selected = mapping::select_ddl(rules_, object);
+    if (!selected || selected->place().outline.empty())
+      change.rebuilt.erase(object.place().name.name);
+  }
+  return change;
+}
+
 void DatabaseDiff::report_gaps(const Tables& tables, RecordSink& sink) {
   for (const auto& [id, table] : tables) {
     const auto old = tables_.find(id);
     const bool is_reused = vacated_.erase(to_lower(table.entry.name)) > 0;
     if (old != tables_.end() && !equal_ignoring_case(old->second.entry.name, table.entry.name)) {
-      sink.write(
-          Gap{table.layout->table.name, fmt::format("its rows were those of {} until a rename",
-                                                    old->second.layout->table.name.text())});
+      sink.write(Gap{table.layout->table.name,
+                     fmt::format("its rows were those of {} until a rename",
+                                 old->second.layout->table.name.text()),
+                     true});
     } else if (is_reused) {
-      sink.write(Gap{table.layout->table.name, "it was replaced by a new table of the same name"});
+      sink.write(
+          Gap{table.layout->table.name, "it was replaced by a new table of the same name", true});
     }
   }
   for (const auto& [id, old] : tables_) {
     if (tables.contains(id) && equal_ignoring_case(tables.at(id).entry.name, old.entry.name))
       continue;
     vacated_.insert(to_lower(old.entry.name));
+    if (!rules_.ddl.empty()) continue;
     log::warning(log::Event::capture,
                  fmt::format("Table {} was dropped or renamed. Its copies keep their rows.",
                              old.layout->table.name.text()));

@@ -9,6 +9,7 @@
 #include "common/model/record.h"
 #include "engines/sqlite/layout.h"
 #include "engines/sqlite/page_map.h"
+#include "engines/sqlite/schema_diff.h"
 
 namespace trailspan::sqlite {
 
@@ -34,6 +35,8 @@ class DatabaseDiff {
   using Tables = std::map<TreeId, Captured>;
 
   Tables read_tables(const Pages& pages, const FileHeader& header);
+  SchemaChange diff_schema(const Pages& before, const Pages& after, const FileHeader& header,
+                           const Tables& tables);
   void report_gaps(const Tables& tables, RecordSink& sink);
 
   mapping::Rules rules_;

@@ -113,25 +113,6 @@ void read_foreign_keys(SqliteFile& database, Table& table) {
       });
 }
 
-// The application's own functions and collations need only exist, since no row is ever written.
-void run_with_stubs(SqliteFile& scratch, const std::string& sql) {
-  constexpr std::string_view kUnknown = "no such function: ";
-  stub_collations(scratch);
-  for (std::string last;;) {
-    try {
-      scratch.run(sql);
-      return;
-    } catch (const SqliteError& error) {
-      const std::string& cause = error.explanation().cause;
-      if (!cause.starts_with(kUnknown) || std::exchange(last, cause) == cause) throw;
-      sqlite3_create_function(
-          scratch.raw(), cause.substr(kUnknown.size()).c_str(), -1,
-          SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS, nullptr,
-          [](sqlite3_context*, int, sqlite3_value**) {}, nullptr, nullptr);
-    }
-  }
-}
-
 // `visit` gets each row's id, its table's name, its root page and its SQL.
 template <typename Visit>
 void for_each_schema_row(const Pages& pages, const FileHeader& header, Visit visit) {
@@ -156,6 +137,25 @@ void stub_collations(SqliteFile& database) {
         sqlite3_create_collation(connection, name, SQLITE_UTF8, nullptr,
                                  [](void*, int, const void*, int, const void*) { return 0; });
       });
+}
+
+// The application's own functions and collations need only exist, since no row is ever written.
+void run_with_stubs(SqliteFile& scratch, const std::string& sql) {
+  constexpr std::string_view kUnknown = "no such function: ";
+  stub_collations(scratch);
+  for (std::string last;;) {
+    try {
+      scratch.run(sql);
+      return;
+    } catch (const SqliteError& error) {
+      const std::string& cause = error.explanation().cause;
+      if (!cause.starts_with(kUnknown) || std::exchange(last, cause) == cause) throw;
+      sqlite3_create_function(
+          scratch.raw(), cause.substr(kUnknown.size()).c_str(), -1,
+          SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS, nullptr,
+          [](sqlite3_context*, int, sqlite3_value**) {}, nullptr, nullptr);
+    }
+  }
 }
 
 Layout describe_layout(SqliteFile& database, const std::string& table) {
@@ -208,6 +208,22 @@ std::vector<SchemaEntry> read_schema(const Pages& pages, const FileHeader& heade
     if (entry != tables.end()) entry->statements.push_back(std::move(sql));
   }
   return tables;
+}
+
+std::vector<SchemaObject> read_objects(const Pages& pages, const FileHeader& header) {
+  std::vector<SchemaObject> objects;
+  RecordReader reader{pages, header};
+  for_each_cell(pages, header, 1, [&](const TreeCell& cell) {
+    const std::span<const Dynamic> row = reader.read(cell);
+    const auto text = [&](std::size_t i) {
+      const auto* found = i < row.size() ? std::get_if<std::string_view>(&row[i]) : nullptr;
+      return found != nullptr ? std::string{*found} : std::string{};
+    };
+    SchemaObject object{to_upper(text(0)), text(1), text(2), text(4)};
+    if (object.sql.starts_with("CREATE VIRTUAL ")) object.type = "VIRTUAL TABLE";
+    if (!object.sql.empty() && !is_internal(object.table)) objects.push_back(std::move(object));
+  });
+  return objects;
 }
 
 PageNumber find_root(const Pages& pages, const FileHeader& header, std::string_view table) {

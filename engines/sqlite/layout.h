@@ -60,6 +60,17 @@ struct SchemaEntry {
 
 // The ordinary tables of one state of a database.
 std::vector<SchemaEntry> read_schema(const Pages& pages, const FileHeader& header);
+// Any row of sqlite_schema that has a statement.
+struct SchemaObject {
+  std::string type{};  // in upper case
+  std::string name{};
+  std::string table{};
+  std::string sql{};
+};
+// In the order of their creation.
+std::vector<SchemaObject> read_objects(const Pages& pages, const FileHeader& header);
+// In a scratch database. What only the application could supply need not exist.
+void run_with_stubs(SqliteFile& scratch, const std::string& sql);
 // Of any table, ours included; 0 if it is not there.
 PageNumber find_root(const Pages& pages, const FileHeader& header, std::string_view table);
 // Runs its statements in a scratch database.

@@ -11,9 +11,6 @@
 namespace trailspan::sqlite {
 namespace {
 
-// A real holds any decimal of this many digits.
-constexpr std::uint64_t kExactDigits = 15;
-
 // The kinds of values in a column, as bits.
 enum Holds : std::uint8_t {
   kFlags = 1,
@@ -74,12 +71,10 @@ ValueType suitable_type(const Column& column, int holds) {
   return holds != 0 || declares(column, {"INT"}) ? ValueType::int64 : ValueType::text;
 }
 
-void choose_types(SqliteFile& database, Outline& outline) {
+void choose_types(Outline& outline, const ScanValues& scan) {
   std::vector<Column>& columns = outline.table.columns;
   std::vector<int> holds(columns.size());
-  database.run(select_all(outline.table), {}, [&](SqliteRow row) {
-    for (int& kinds : holds) kinds |= kind_of(row.value());
-  });
+  scan([&](std::size_t column, const Dynamic& value) { holds[column] |= kind_of(value); });
   for (std::size_t i = 0; i < columns.size(); ++i) {
     columns[i].type = suitable_type(columns[i], holds[i]);
     outline.details.push_back({.mixes_bytes = holds[i] > kBlobs});
@@ -117,7 +112,9 @@ void add_defaults(SqliteFile& database, Outline& outline) {
                [&](SqliteRow row) {
                  const Column& column = outline.table.columns.at(place);
                  const std::string expression = row.bytes();
-                 if (!take_default(outline.details.at(place++), column.type, expression)) {
+                 Outline::Details& details = outline.details.at(place++);
+                 if (!take_default(details, column.type, expression)) {
+                   details.starts_otherwise = true;
                    outline.omitted.push_back(
                        fmt::format("the default of column {}, {}", column.name, expression));
                  }
@@ -185,32 +182,6 @@ void list_the_rest(SqliteFile& database, Outline& outline) {
                [&](SqliteRow row) { outline.omitted.push_back(row.bytes()); });
 }
 
-std::string column_type(const Outline& outline, std::size_t place) {
-  const Column& column = outline.table.columns[place];
-  const Outline::Details& details = outline.details[place];
-  if (outline.table.engine == kEngineName)
-    return column.native_type.empty() ? "" : quote_name(column.native_type);
-  if (is_integer(column.type)) return "INTEGER";
-  switch (column.type) {
-    case ValueType::boolean:
-      return "BOOLEAN";
-    case ValueType::float32:
-    case ValueType::float64:
-      return "REAL";
-    case ValueType::decimal:
-      if (details.digits == 0 || details.digits > kExactDigits) return "TEXT";
-      return fmt::format("NUMERIC({},{})", details.digits, details.scale);
-    case ValueType::bytes:
-      return "BLOB";
-    case ValueType::date:
-      return "DATE";
-    case ValueType::timestamp:
-      return "DATETIME";
-    default:
-      return "TEXT";
-  }
-}
-
 }  // namespace
 
 // No index is used, since one may have a collation that only the application knows.
@@ -224,29 +195,22 @@ std::string select_all(const Table& table) {
 }
 
 Outline read_outline(SqliteFile& database, const Table& table) {
+  return read_outline(database, table, [&](const TakeValue& take) {
+    database.run(select_all(table), {}, [&](SqliteRow row) {
+      for (std::size_t i = 0; i < table.columns.size(); ++i) take(i, row.value());
+    });
+  });
+}
+
+Outline read_outline(SqliteFile& database, const Table& table, const ScanValues& scan) {
   Outline outline{table};
-  choose_types(database, outline);
+  choose_types(outline, scan);
   add_defaults(database, outline);
   mark_rowid(database, outline);
   add_indexes(database, outline);
   drop_broken_foreign_keys(database, outline);
   list_the_rest(database, outline);
   return outline;
-}
-
-Dialect make_dialect() {
-  return {.name = [](const TableName& table) { return quote_name(table.name); },
-          .column_type = column_type,
-          // Only a primary key of one integer does, and without being asked.
-          .counter = [](const Table& table, std::size_t place) -> std::optional<std::string> {
-            if (table.key != ColumnList{place}) return std::nullopt;
-            return "";
-          },
-          .make_room = [](const TableName& table) -> std::vector<std::string> {
-            if (equal_ignoring_case(table.schema, kSchema) && !is_internal(table.name)) return {};
-            throw Error{{.failed = fmt::format("SQLite has no place for {}", table.text()),
-                         .remedy = "Map it to a table of the schema main."}};
-          }};
 }
 
 }  // namespace trailspan::sqlite

@@ -1,8 +1,8 @@
-// Outlines of SQLite's tables, and the types that stand for other engines' columns.
+// Outlines of SQLite's tables.
 #pragma once
 
 #include "common/sqlite/sqlite.h"
-#include "engines/api/target.h"
+#include "engines/api/outline.h"
 
 namespace trailspan::sqlite {
 
@@ -12,6 +12,9 @@ std::string select_all(const Table& table);
 // A declared type binds nothing, so this reads the whole table to see what each column holds.
 Outline read_outline(SqliteFile& database, const Table& table);
 
-Dialect make_dialect();
+using TakeValue = std::function<void(std::size_t column, const Dynamic&)>;
+using ScanValues = std::function<void(const TakeValue&)>;
+// For a table whose rows are elsewhere.
+Outline read_outline(SqliteFile& database, const Table& table, const ScanValues& scan);
 
 }  // namespace trailspan::sqlite

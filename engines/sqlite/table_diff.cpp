@@ -3,49 +3,24 @@
 #include <algorithm>
 
 #include "common/base/stop.h"
-#include "common/base/text.h"
+#include "common/model/column_trace.h"
 #include "engines/sqlite/row_matcher.h"
 
 namespace trailspan::sqlite {
 namespace {
 
-// For each new column, the old one that it continues.
-using Lineage = std::vector<std::optional<std::size_t>>;
-
-// By name. Among as many columns as before, a new name in the place of a vanished one is a rename.
-// A wrong guess only costs updates.
-Lineage trace_columns(const Layout& before, const Layout& after) {
-  const auto find = [](const Layout& layout,
-                       const std::string& name) -> std::optional<std::size_t> {
-    const std::vector<Column>& columns = layout.table.columns;
-    const auto found = std::ranges::find_if(
-        columns, [&](const Column& each) { return equal_ignoring_case(each.name, name); });
-    if (found == columns.end()) return std::nullopt;
-    return found - columns.begin();
-  };
-  Lineage lineage;
-  for (std::size_t i = 0; i < after.storage.size(); ++i) {
-    lineage.push_back(&before == &after ? i : find(before, after.table.columns[i].name));
-    if (!lineage[i] && before.storage.size() == after.storage.size() &&
-        !find(after, before.table.columns[i].name)) {
-      lineage[i] = i;
-    }
-  }
-  return lineage;
-}
-
 // Whether a record that has not changed is also the same row.
-bool reads_alike(const TableState& before, const TableState& after, const Lineage& lineage) {
+bool reads_alike(const TableState& before, const TableState& after, const ColumnTrace& trace) {
   const std::vector<Layout::Storage>& old_storage = before.layout.storage;
   if (before.tree.header.usable_size != after.tree.header.usable_size ||
       before.tree.header.encoding != after.tree.header.encoding ||
       before.layout.has_rowids != after.layout.has_rowids ||
       before.layout.rowid_column != after.layout.rowid_column ||
-      old_storage.size() > lineage.size()) {
+      old_storage.size() > trace.size()) {
     return false;
   }
   for (std::size_t i = 0; i < old_storage.size(); ++i) {
-    if (lineage[i] != i || old_storage[i] != after.layout.storage[i]) return false;
+    if (trace[i] != i || old_storage[i] != after.layout.storage[i]) return false;
   }
   return true;
 }
@@ -54,8 +29,8 @@ bool reads_alike(const TableState& before, const TableState& after, const Lineag
 class RowCursor {
  public:
   RowCursor(const TableState& state, std::vector<PageNumber> pages, const Layout& shown,
-            const Lineage& lineage)
-      : state_{state}, pages_{std::move(pages)}, shown_{shown}, lineage_{lineage} {
+            const ColumnTrace& trace)
+      : state_{state}, pages_{std::move(pages)}, shown_{shown}, trace_{trace} {
     advance();
   }
 
@@ -76,8 +51,8 @@ class RowCursor {
   Row row() {
     const std::span<const Dynamic> fields = reader_.read(cell_);
     recycle(row_);
-    for (std::size_t i = 0; i < lineage_.size(); ++i) {
-      const auto& column = lineage_[i];
+    for (std::size_t i = 0; i < trace_.size(); ++i) {
+      const auto& column = trace_[i];
       if (shown_.table.columns[i].withheld) {
         Cell{}.encode(ByteWriter{row_});
       } else if (!column || state_.layout.table.columns[*column].withheld) {
@@ -107,7 +82,7 @@ class RowCursor {
   const TableState& state_;
   std::vector<PageNumber> pages_;
   const Layout& shown_;
-  const Lineage& lineage_;
+  const ColumnTrace& trace_;
   RecordReader reader_{state_.tree.pages, state_.tree.header};
   std::optional<TreePage> page_;
   std::size_t next_page_ = 0;
@@ -145,12 +120,13 @@ void compare(RowCursor& old_rows, RowCursor& new_rows, const PageMap* if_alike,
 void diff_table(const std::optional<TableState>& before, const TableState& after, bool renumbered,
                 PageMap& map, RecordSink& sink) {
   const TableState& old_state = before ? *before : after;
-  const Lineage lineage = trace_columns(old_state.layout, after.layout);
-  const Lineage unchanged = trace_columns(after.layout, after.layout);
-  const bool alike = reads_alike(old_state, after, lineage);
+  // A wrong guess at a rename only costs updates.
+  const ColumnTrace trace = trace_columns(old_state.layout.table, after.layout.table);
+  const ColumnTrace unchanged = trace_columns(after.layout.table, after.layout.table);
+  const bool alike = reads_alike(old_state, after, trace);
   const bool keeps_rowids =
       !before || (after.layout.rowid_column && old_state.layout.rowid_column &&
-                  lineage[*after.layout.rowid_column] == old_state.layout.rowid_column);
+                  trace[*after.layout.rowid_column] == old_state.layout.rowid_column);
   RowMatcher matcher{after.layout, renumbered && !keeps_rowids, sink};
 
   std::vector<std::vector<PageNumber>> new_pages;
@@ -162,7 +138,7 @@ void diff_table(const std::optional<TableState>& before, const TableState& after
     RowCursor new_rows{after, std::move(pages), after.layout, unchanged};
     RowCursor old_rows{
         old_state, before ? map.walk_old(old_state.tree, *old_part++) : std::vector<PageNumber>{},
-        after.layout, lineage};
+        after.layout, trace};
     compare(old_rows, new_rows, alike ? &map : nullptr, matcher);
   }
   matcher.finish();
@@ -172,7 +148,7 @@ void for_each_row(const Pages& pages, const Layout& layout, PageNumber root,
                   const std::function<void(Row)>& take) {
   const FileHeader header = FileHeader::read(pages);
   const TableState state{{pages, header, TreeId{1}}, layout, {}};
-  const Lineage unchanged = trace_columns(layout, layout);
+  const ColumnTrace unchanged = trace_columns(layout.table, layout.table);
   PageMap map;
   map.begin(pages.page_count());
   for (RowCursor rows{state, map.walk_new(state.tree, {root}, false), layout, unchanged};

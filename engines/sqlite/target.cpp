@@ -10,9 +10,9 @@
 #include "engines/sqlite/applied_log.h"
 #include "engines/sqlite/checkpoint.h"
 #include "engines/sqlite/database_file.h"
+#include "engines/sqlite/dialect.h"
 #include "engines/sqlite/discards.h"
 #include "engines/sqlite/instantiations.h"
-#include "engines/sqlite/outline.h"
 #include "engines/sqlite/row_writer.h"
 
 namespace trailspan::sqlite {
@@ -20,6 +20,14 @@ namespace {
 
 constexpr int kLongLog = 1000;
 constexpr std::size_t kMostStatements = 5000;
+
+// SQLite has one code for them all.
+std::string sqlstate_of_ddl(std::string_view cause) {
+  if (cause.starts_with("no such ")) return "42704";
+  const bool exists = cause.ends_with("already exists") || cause.starts_with("duplicate column") ||
+                      cause.starts_with("there is already");
+  return exists ? "42710" : "42000";
+}
 
 // Every commit is durable, since it costs one sync for a whole group.
 class SqliteTarget final : public Target {
@@ -180,7 +188,29 @@ class SqliteTarget final : public Target {
     database_.run_script("RELEASE script");
   }
 
-  Dialect dialect() override { return make_dialect(); }
+  std::optional<Rejection> alter(const std::string& sql) override {
+    begin();
+    log_.reset();  // its triggers name every column
+    try {
+      run(std::array{sql});
+      return std::nullopt;
+    } catch (const SqliteError& error) {
+      if (!error.rejects_row()) throw;
+      const std::string& cause = error.explanation().cause;
+      return Rejection{.error = cause, .sqlstate = sqlstate_of_ddl(cause)};
+    }
+  }
+
+  void forget_routes() override {
+    writers_.clear();
+    tables_.clear();
+  }
+
+  Dialect dialect() override { return make_dialect(database_); }
+
+  bool advance_sequence(const TableName& /*sequence*/, std::int64_t /*value*/) override {
+    return false;
+  }
 
   std::vector<Instantiation> instantiations(const std::string& owner) override {
     return read_instantiations(database_, owner);

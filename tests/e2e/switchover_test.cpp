@@ -224,8 +224,7 @@ TEST_CASE_METHOD(Migration, "a table that is new in a whole schema is replicated
   source.execute("CREATE TABLE t (n int)");
   replicate();
   home.command("SWITCHOVER rep");
-  pipeline.on_both("CREATE TABLE late (n int)");
-  target.execute("INSERT INTO late VALUES (1)");
+  target.execute("CREATE TABLE late (n int); INSERT INTO late VALUES (1)");
   home.command("SWITCHOVER rep_b");
   CHECK(source.rows("late") == Rows{"1"});
   CHECK(is_fenced(target, "DELETE FROM late"));

@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "common/base/text.h"
+
 namespace trailspan::logdump {
 namespace {
 
@@ -41,6 +43,22 @@ Contents answer_contents(const Answer& answer) {
   return contents;
 }
 
+Contents ddl_contents(const Ddl& ddl) {
+  constexpr auto kActions = std::to_array<std::string_view>({"create", "alter", "drop"});
+  std::vector<std::string> objects;
+  std::vector<std::string> statements;
+  for (const DdlObject& object : ddl.objects) {
+    const bool is_renamed = object.before && object.before->name != object.place().name;
+    objects.push_back(
+        fmt::format("{} {}{}", kActions.at(static_cast<std::size_t>(object.action()) - 1),
+                    object.title(), is_renamed ? ", which was " + object.before->name.text() : ""));
+    for (const DdlStep& step : object.steps) {
+      if (!step.sql.empty()) statements.push_back(step.sql);
+    }
+  }
+  return {.notes = {{"objects", join(objects, "; ")}, {"sql", join(statements, "; ")}}};
+}
+
 }  // namespace
 
 Contents contents_of(const Record& record) {
@@ -56,6 +74,10 @@ Contents contents_of(const Record& record) {
                    return Contents{.notes = {{"partition", truncate.partition}}};
                  },
                  [](const Gap& gap) { return Contents{.notes = {{"reason", gap.reason}}}; },
+                 [](const Ddl& ddl) { return ddl_contents(ddl); },
+                 [](const SequenceValue& reached) {
+                   return Contents{.notes = {{"value", std::to_string(reached.value)}}};
+                 },
                  [](Marker marker) {
                    const auto number = static_cast<std::uint64_t>(marker);
                    return Contents{.notes = {{"marker", std::to_string(number)}}};

@@ -9,6 +9,8 @@ std::optional<RecordKind> kind_of(const Record& record) {
   }
   if (std::holds_alternative<Truncate>(record)) return RecordKind::truncate;
   if (std::holds_alternative<Gap>(record)) return RecordKind::gap;
+  if (std::holds_alternative<Ddl>(record)) return RecordKind::ddl;
+  if (std::holds_alternative<SequenceValue>(record)) return RecordKind::sequence;
   if (std::holds_alternative<Marker>(record)) return RecordKind::marker;
   if (std::holds_alternative<Answer>(record)) return RecordKind::answer;
   return std::nullopt;
@@ -24,6 +26,9 @@ RecordKind read_kind(params::Cursor& in) {
 }
 
 const TableName* table_named_by(const Record& record) {
+  if (const auto* reached = std::get_if<SequenceValue>(&record)) return &reached->sequence;
+  if (const auto* ddl = std::get_if<Ddl>(&record); ddl != nullptr && !ddl->objects.empty())
+    return &ddl->objects.front().place().name;
   const Table* const table = trail::definition_of(record);
   return table != nullptr ? &table->name : table_of(record);
 }

@@ -12,7 +12,17 @@
 
 namespace trailspan::logdump {
 
-enum class RecordKind : std::uint8_t { insert, update, remove, truncate, gap, marker, answer };
+enum class RecordKind : std::uint8_t {
+  insert,
+  update,
+  remove,
+  truncate,
+  gap,
+  ddl,
+  sequence,
+  marker,
+  answer
+};
 
 struct KindName {
   std::string_view name;
@@ -25,6 +35,8 @@ inline constexpr auto kKindNames = std::to_array<KindName>({{"Insert", 5},
                                                             {"Delete", 3},
                                                             {"Truncate", 100},
                                                             {"Gap", 200},
+                                                            {"DDL", 160},
+                                                            {"Sequence", 203},
                                                             {"Marker", 201},
                                                             {"Answer", 202}});
 
@@ -37,7 +49,7 @@ inline bool is_internal(RecordKind kind) { return kind >= RecordKind::marker; }
 std::optional<RecordKind> kind_of(const Record& record);
 // By its name or its number.
 RecordKind read_kind(params::Cursor& in);
-// Unlike table_of(), also for an Answer.
+// Unlike table_of(), also for an Answer, a sequence, and the first object of DDL.
 const TableName* table_named_by(const Record& record);
 
 // A record's place in its transaction, by GoldenGate's numbers.

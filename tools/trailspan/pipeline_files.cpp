@@ -8,6 +8,7 @@
 #include "common/home/home.h"
 #include "common/net/sockets.h"
 #include "common/params/parser.h"
+#include "engines/registry.h"
 
 namespace trailspan::tool {
 namespace {
@@ -17,15 +18,21 @@ constexpr std::chrono::days kUndoRetention{3};
 
 std::string extract_text(const Operands& operands) {
   std::string text =
-      fmt::format("EXTRACT {}\nSOURCEDB {}\nEXTTRAIL {}, MEGABYTES 100\n", kExtract.text(),
+      fmt::format("EXTRACT {}\nSOURCEDB {}\nEXTTRAIL {}, MEGABYTES 100\nDDL\n", kExtract.text(),
                   home::spell_login(operands.source.address, kSourceAlias), kTrail);
   for (const mapping::TablePattern& each : operands.tables)
     text += fmt::format("TABLE {};\n", each.spelling());
+  const Engine& source = engine_for(operands.source.address);
+  if (source.copy_sequences == nullptr || &source != &engine_for(operands.target.address))
+    return text;
+  for (const mapping::TablePattern& each : operands.tables) {
+    if (each.table.spelling() == "*") text += fmt::format("SEQUENCE {};\n", each.spelling());
+  }
   return text;
 }
 
 std::string replicat_text(const Operands& operands) {
-  return fmt::format("REPLICAT {}\nTARGETDB {}\nADVANCESEQUENCES\nMAP *.*, TARGET {};\n",
+  return fmt::format("REPLICAT {}\nTARGETDB {}\nDDL\nADVANCESEQUENCES\nMAP *.*, TARGET {};\n",
                      kReplicat.text(), home::spell_login(operands.target.address, kTargetAlias),
                      operands.target_pattern().spelling());
 }

@@ -1,0 +1,63 @@
+#include "tests/support/schemas.h"
+
+#include <algorithm>
+
+#include "common/base/text.h"
+#include "tests/support/postgres.h"
+
+namespace trailspan::test {
+namespace {
+
+bool is_sqlite(Database& database) { return database.url().starts_with("sqlite"); }
+
+constexpr const char* kSqliteOwn =
+    "tbl_name NOT GLOB 'sqlite_*' AND tbl_name NOT GLOB '_trailspan_*'";
+
+}  // namespace
+
+std::vector<std::string> table_names(Database& database) {
+  Rows names = database.query(
+      is_sqlite(database)
+          ? std::string{"SELECT name FROM sqlite_schema WHERE type = 'table' AND "} + kSqliteOwn
+          : "SELECT tablename FROM pg_tables WHERE schemaname = 'public'");
+  std::ranges::sort(names);
+  return names;
+}
+
+Rows shapes(Database& database) {
+  Rows all;
+  for (const std::string& table : table_names(database)) {
+    const std::string name = quote_text(table);
+    const Rows columns = database.query(
+        is_sqlite(database)
+            ? "SELECT name, pk > 0 FROM pragma_table_info(" + name + ")"
+            : "SELECT attname, (attnum = ANY (coalesce(conkey, '{}')))::int FROM pg_attribute "
+              "LEFT JOIN pg_constraint ON conrelid = attrelid AND contype = 'p' "
+              "WHERE attrelid = quote_ident(" +
+                  name + ")::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum");
+    all.push_back(table + ": " + join(columns, ", "));
+  }
+  return all;
+}
+
+std::string full_schema(Database& database) {
+  if (is_sqlite(database)) {
+    return join(
+        database.query(std::string{"SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL AND "} +
+                       kSqliteOwn + " ORDER BY type, name"),
+        "\n");
+  }
+  const std::string dump =
+      output_of({postgres_program("pg_dump"), "--schema-only", "--no-publications",
+                 "--no-privileges", "--exclude-schema=trailspan*", database.url()});
+  std::string schema;
+  for (const std::string_view line : split_lines(dump)) {
+    const auto has = [&](const char* part) { return line.find(part) != std::string_view::npos; };
+    if (!line.empty() && !line.starts_with("--") && !line.starts_with('\\') && !has("trailspan") &&
+        !has("REPLICA IDENTITY"))
+      schema += std::string{line} + "\n";
+  }
+  return schema;
+}
+
+}  // namespace trailspan::test
