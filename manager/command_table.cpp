@@ -52,8 +52,9 @@ constexpr auto kCommands = std::to_array<CommandEntry>({
      "Sets how often this home's extracts send a heartbeat (10). They do so without this command "
      "too, and need no table."},
     {"ALTER", "HEARTBEATTABLE", set_heartbeat, setting_up, "[, FREQUENCY seconds]", "The same."},
-    {"ADD", "PEER", add_peer, setting_up, "name [, RMTTRAIL trails]",
-     "Invites another home to send trails here (./dirdat/*), and prints the code for PAIR."},
+    {"ADD", "PEER", add_peer, setting_up, "name [, RMTTRAIL trails] [, SWITCHOVER]",
+     "Invites another home to send trails here (./dirdat/*), and prints the code for PAIR. With "
+     "SWITCHOVER it may also turn round the flows that this home sends to it."},
     {"PAIR", "", pair, setting_up, "RMTHOST host, MGRPORT port, CODE code",
      "Takes up that invitation, in the sending home.", true},
 

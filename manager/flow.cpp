@@ -3,20 +3,20 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
+#include <ranges>
 
-#include "common/home/credentials.h"
 #include "common/home/home.h"
 #include "common/params/parser.h"
+#include "common/trail/head.h"
 #include "engines/api/matching.h"
 #include "engines/registry.h"
+#include "manager/command_table.h"
 #include "manager/waiting.h"
 
 namespace trailspan::manager {
 namespace {
 
-// It fits into the 8 characters that a name may have.
-GroupName reverse_name(const GroupName& name) { return GroupName{name.text().substr(0, 6) + "_B"}; }
+constexpr Duration kStopTimeout = 30s;
 
 Error not_a_copy(const TableName& table, std::string cause) {
   return Error{{.failed = fmt::format("{} could not be replicated back", table.text()),
@@ -24,14 +24,15 @@ Error not_a_copy(const TableName& table, std::string cause) {
                 .remedy = "Only whole tables that are copied one to one can be switched over."}};
 }
 
-// The MAPs that its rows reach.
-std::vector<const mapping::Rule*> maps_of(const Flow& flow, const TableName& table) {
+// The statements that take it in the half's last group.
+std::vector<const mapping::Rule*> last_rules(const Half& half, const TableName& table) {
   std::vector<const mapping::Rule*> rules;
-  for (std::size_t i = flow.groups.size(); i-- > 0;) {
-    rules = flow.settings[i].tables.matching(table);
+  for (std::size_t i = half.groups.size(); i-- > 0;) {
+    rules = half.settings[i].tables.matching(table);
     if (rules.empty()) break;
+    const bool is_map = i == 0 && !half.captures();
     for (const mapping::Rule* rule : rules) {
-      if (!rule->is_plain() || !rule->truncates || (i > 0 && rule->redefines()))
+      if (!rule->is_plain() || !rule->truncates || (!is_map && rule->redefines()))
         throw not_a_copy(table, fmt::format("{} changes it on the way", rule->place));
     }
   }
@@ -52,128 +53,84 @@ TableName only_target(Target& target, const TableName& table,
   return *found.begin();
 }
 
-// Whether it holds the copies of one whole schema of the source, and nothing else.
-bool is_mirror(const Flow& flow, const TablePairs& tables, const std::string& schema) {
-  auto others = engine_for(flow.target).open_setup(flow.target)->logging({{schema, true}, {"*"}});
-  std::set<std::string> origins;
-  for (const auto& [original, copy] : tables) {
-    if (copy.schema != schema) continue;
-    if (copy.name != original.name || others.erase(copy) == 0) return false;
-    origins.insert(original.schema);
-  }
-  const auto takes_all = [&](const mapping::Rule& rule) {
-    return rule.source.table.spelling() == "*" && rule.source.schema.matches(*origins.begin());
-  };
-  return others.empty() && origins.size() == 1 &&
-         std::ranges::any_of(flow.settings.back().tables.included, takes_all);
-}
-
-// The target's names, each with the source's. A wildcard takes in later tables, so it is used
-// wherever it would not also take in ones that are the target's own.
-std::map<std::string, std::string> names_back(const Flow& flow, const TablePairs& tables) {
-  using mapping::TablePattern;
-  std::map<std::string, bool> mirrors;
-  std::map<std::string, std::string> names;
-  for (const auto& [original, copy] : tables) {
-    if (!mirrors.contains(copy.schema)) mirrors[copy.schema] = is_mirror(flow, tables, copy.schema);
-    TablePattern from = TablePattern::exactly(copy);
-    TablePattern to = TablePattern::exactly(original);
-    if (mirrors[copy.schema]) from.table = to.table = {"*"};
-    names[from.spelling()] = to.spelling();
-  }
-  return names;
-}
-
-void write_if_missing(const GroupName& group, const char* type, const char* keyword,
-                      const DatabaseAddress& database, const std::string& statements) {
-  const Path file = home::parameter_file(group.text());
-  if (exists(file)) return;
-  const params::Alias alias{to_lower(group.text())};
-  if (!database.password.empty()) home::Credentials{}.save({alias, "", database.password});
-  write_whole(file, fmt::format("{} {}\n{} {}\n{}", type, group.text(), keyword,
-                                home::spell_login(database, alias), statements));
-}
-
-void write_reverse_files(const Flow& flow, const TablePairs& tables, const trail::Name& trail) {
-  const bool logs_rows =
-      std::ranges::any_of(flow.settings.back().tables.included,
-                          [](const mapping::Rule& rule) { return rule.old_values.are_wanted(); });
-  const bool encrypts = std::ranges::any_of(
-      flow.settings.back().outputs,
-      [](const params::Output& output) { return output.encrypts.value_or(false); });
-  std::string captured =
-      fmt::format("{}{}EXTTRAIL {}, MEGABYTES 100\n", logs_rows ? "LOGALLSUPCOLS\n" : "",
-                  encrypts ? "ENCRYPTTRAIL\n" : "", quote_text(trail.text()));
-  std::string mapped = "ADVANCESEQUENCES\n";
-  if (!flow.settings.back().tables.ddl.empty()) captured += "DDL\n";
-  if (flow.settings.front().trusts_ddl) mapped += "DDL\n";
-  for (const auto& [copy, original] : names_back(flow, tables)) {
-    captured += fmt::format("TABLE {};\n", copy);
-    mapped += fmt::format("MAP {}, TARGET {};\n", copy, original);
-  }
-  write_if_missing(reverse_name(flow.extract()), "EXTRACT", "SOURCEDB", flow.target, captured);
-  write_if_missing(reverse_name(flow.replicat()), "REPLICAT", "TARGETDB", flow.source, mapped);
-}
-
-Error name_is_taken(const Flow& flow, const std::string& name) {
-  return flow.refusal(
-      fmt::format("the way back needs {}, which is in use for something else", name),
-      "Delete it, or give it another name.");
-}
-
-void add_reverse_groups(const Command& command, const Flow& flow, const trail::Name& trail) {
-  const Status retired{.phase = Phase::retired};
-  if (!command.catalog.find(reverse_name(flow.extract()))) {
-    if (!trail.list(disk()).empty()) throw name_is_taken(flow, trail.text());
-    command.catalog.add({.name = reverse_name(flow.extract()),
-                         .kind = GroupKind::extract,
-                         .id = random_number(),
-                         .status = retired});
-  }
-  command.catalog.link({reverse_name(flow.extract()), {trail}});
-  command.catalog.add({.name = reverse_name(flow.replicat()),
-                       .kind = GroupKind::replicat,
-                       .id = random_number(),
-                       .input = trail,
-                       .status = retired});
+bool is_extract(const Command& command, const GroupName& name) {
+  return command.catalog.find(name).value().kind == GroupKind::extract;
 }
 
 }  // namespace
 
-Flow::Flow(const Command& command, const GroupName& last)
-    : groups{chain_of(command, command.supervisor.view(last).group)} {
+Half::Half(const Command& command, std::vector<GroupName> names, GroupName switched)
+    : groups{std::move(names)},
+      subject{std::move(switched)},
+      captures_{is_extract(command, groups.back())} {
   for (const GroupName& name : groups) {
     const Group group = command.catalog.find(name).value();
-    if (group.is_task || (name == extract() && group.kind != GroupKind::extract)) {
-      throw refusal("no extract of this home feeds it with changes",
-                    "Between two homes, follow the steps in docs/switchover.md.");
-    }
+    if (group.is_task)
+      throw refusal(fmt::format("{} is a task", group.title()),
+                    "Name a replicat that applies changes.");
     settings.push_back(home::load_parameters(name.text(), params::role_of(group.kind)));
   }
-  source = home::locate_database(settings.back().login);
-  target = home::locate_database(settings.front().login);
+  database = home::locate_database(end_settings().login);
 }
 
-Error Flow::refusal(std::string cause, std::string remedy) const {
-  return Error{{.failed = fmt::format("cannot switch {} over", replicat().text()),
+Error Half::refusal(std::string cause, std::string remedy) const {
+  return cannot_switch(subject, std::move(cause), std::move(remedy));
+}
+
+Error cannot_switch(const GroupName& replicat, std::string cause, std::string remedy) {
+  return Error{{.failed = fmt::format("cannot switch {} over", replicat.text()),
                 .cause = std::move(cause),
                 .remedy = std::move(remedy)}};
 }
 
-bool is_retired(const Command& command, const GroupName& name) {
-  return command.catalog.find(name).value().status.phase == Phase::retired;
+Half applying_half(const Command& command, const GroupName& replicat, const GroupName& subject) {
+  std::vector<GroupName> chain = chain_of(command, command.supervisor.view(replicat).group);
+  if (is_extract(command, chain.back())) chain = {replicat};
+  return {command, std::move(chain), subject};
 }
 
-TablePairs copied_tables(const Flow& flow) {
-  const auto source =
-      engine_for(flow.source)
-          .open_snapshot(flow.source, flow.settings.back().tables, Snapshot::Anchor::none);
-  const auto target = engine_for(flow.target).open_target(flow.target);
-  if (flow.settings.front().advances_sequences) target->advance_sequences();
+std::optional<trail::TrailId> input_of(const Command& command, const Half& applying) {
+  const auto head =
+      trail::read_head(disk(), command.catalog.find(applying.groups.back()).value().input);
+  if (!head) return std::nullopt;
+  return head->end.trail;
+}
+
+std::optional<Half> capturing_half(const Command& command, trail::TrailId trail,
+                                   const GroupName& subject) {
+  for (const GroupView& view : command.fresh_views({})) {
+    const auto is_meant = [&](const WrittenTrail& each) { return each.end.trail == trail; };
+    if (std::ranges::none_of(view.group.status.checkpoint.written, is_meant)) continue;
+    std::vector<GroupName> chain = chain_of(command, view.group);
+    if (is_extract(command, chain.back())) return Half{command, std::move(chain), subject};
+  }
+  return std::nullopt;
+}
+
+Captured list_tables(const Half& capturing) {
+  const mapping::Rules& rules = capturing.end_settings().tables;
+  const auto source = engine_for(capturing.database)
+                          .open_snapshot(capturing.database, rules, Snapshot::Anchor::none);
+  Captured captured;
+  for (const auto& [table, rows] : source->tables()) {
+    if (last_rules(capturing, table.name).empty()) continue;
+    captured.tables.push_back(table);
+    const auto takes_all = [](const mapping::Rule* rule) {
+      return rule->source.table.spelling() == "*";
+    };
+    if (std::ranges::any_of(rules.matching(table.name), takes_all))
+      captured.whole_schemas.insert(table.name.schema);
+  }
+  return captured;
+}
+
+TablePairs match_tables(const Half& applying, const std::vector<Table>& tables) {
+  const auto target = engine_for(applying.database).open_target(applying.database);
+  if (applying.end_settings().advances_sequences) target->advance_sequences();
   TablePairs pairs;
   std::set<TableName> copies;
-  for (const auto& [table, rows] : source->tables()) {
-    const auto maps = maps_of(flow, table.name);
+  for (const Table& table : tables) {
+    const auto maps = last_rules(applying, table.name);
     if (maps.empty()) continue;
     const TableName copy = only_target(*target, table.name, maps);
     if (!copies.insert(copy).second)
@@ -185,36 +142,59 @@ TablePairs copied_tables(const Flow& flow) {
   return pairs;
 }
 
-std::optional<GroupName> find_reverse(const Command& command, const Flow& flow) {
-  for (const Group& each : command.catalog.groups()) {
-    const bool is_named_so =
-        each.name == reverse_name(flow.replicat()) || reverse_name(each.name) == flow.replicat();
-    if (is_named_so && each.kind == GroupKind::replicat && each.name != flow.replicat() &&
-        home::locate_database(home::load_parameters(each.name.text(), params::Role::replicat).login)
-                .url == flow.source.url)
-      return each.name;
+void refuse_other_readers(const Command& command, const Half& half) {
+  const std::vector<Group> groups = command.catalog.groups();
+  const std::vector<home::TrailLink> links = command.catalog.links();
+  for (const GroupName& name : half.groups) {
+    const Group group = command.catalog.find(name).value();
+    const auto shares_input = [&](const Group& each) {
+      return each.kind != GroupKind::extract && each.input.canonical() == group.input.canonical();
+    };
+    if (group.kind != GroupKind::extract && std::ranges::count_if(groups, shares_input) > 1) {
+      throw half.refusal(fmt::format("the trail {} feeds others too", group.input.text()),
+                         "Feed them from the target, or delete them.");
+    }
+    if (std::ranges::count(links, name, &home::TrailLink::writer) > 1) {
+      throw half.refusal(fmt::format("{} feeds others too", group.title()),
+                         "Feed them from the target, or delete them.");
+    }
   }
-  return std::nullopt;
 }
 
-Flow make_reverse(const Command& command, const Flow& flow, const TablePairs& tables) {
-  std::optional<GroupName> replicat = find_reverse(command, flow);
-  if (!replicat) {
-    replicat = reverse_name(flow.replicat());
-    // A retired extract is what an interrupted run has left.
-    const auto extract = command.catalog.find(reverse_name(flow.extract()));
-    if (extract && extract->status.phase != Phase::retired)
-      throw name_is_taken(flow, extract->title());
-    if (const auto other = command.catalog.find(*replicat))
-      throw name_is_taken(flow, other->title());
-    const trail::Name trail{command.catalog.find(flow.replicat()).value().input.text() + "_b"};
-    write_reverse_files(flow, tables, trail);
-    add_reverse_groups(command, flow, trail);
+void run_command(const Command& outer, const std::string& text) {
+  params::Cursor in{text};
+  const CommandEntry& entry = find_command(in);
+  Command command{in, outer.login, outer.catalog, outer.supervisor, outer.daemon, outer.client};
+  entry.run(command);
+}
+
+bool is_retired(const Command& command, const GroupName& name) {
+  return command.catalog.find(name).value().status.phase == Phase::retired;
+}
+
+void retire(const Command& command, const GroupName& name) {
+  const auto process = command.supervisor.stop(name);
+  if (process && !process->wait_for_end(kStopTimeout))
+    throw not_running(command.supervisor.view(name));
+  Status status = command.supervisor.view(name).group.status;
+  status.phase = Phase::retired;
+  status.note = "Retired by SWITCHOVER.";
+  command.catalog.save_status(name, status);
+}
+
+void recall(const Command& command, const GroupName& name) {
+  Status status = command.catalog.find(name).value().status;
+  if (status.phase != Phase::retired) return;
+  status.phase = Phase::stopped;
+  status.note.clear();
+  command.catalog.save_status(name, status);
+}
+
+void start(const Command& command, const Half& half) {
+  for (const GroupName& name : std::views::reverse(half.groups)) {
+    recall(command, name);
+    if (!command.supervisor.view(name).process_id) run_command(command, "START " + name.text());
   }
-  Flow reverse{command, *replicat};
-  if (reverse.source.url != flow.target.url || reverse.target.url != flow.source.url)
-    throw name_is_taken(flow, home::parameter_file(reverse.extract().text()).string());
-  return reverse;
 }
 
 }  // namespace trailspan::manager

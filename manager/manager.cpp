@@ -18,6 +18,7 @@
 #include "common/process/report.h"
 #include "manager/commands.h"
 #include "manager/group_alerts.h"
+#include "manager/live_side_link.h"
 #include "manager/purge.h"
 #include "manager/source_alerts.h"
 
@@ -112,6 +113,14 @@ class Manager {
     }
   }
 
+  // From another thread.
+  void serve_switchover(net::Channel& link, ByteReader greeting, const home::Peer& peer) {
+    params::Cursor nothing{""};
+    protocol::SessionLogin nobody;
+    home::Catalog catalog;
+    serve_live_side({nothing, nobody, catalog, supervisor_, &daemon_, link}, greeting, peer);
+  }
+
   void handle_signal() {
     signalfd_siginfo caught{};
     if (read(signals_.get(), &caught, sizeof caught) <= 0) return;
@@ -154,7 +163,7 @@ class Manager {
   Descriptor signals_ = catch_signals();
   home::Catalog catalog_;
   Supervisor supervisor_;
-  Receiver receiver_{catalog_, supervisor_};
+  Receiver receiver_{catalog_, supervisor_, std::bind_front(&Manager::serve_switchover, this)};
   Purger purger_{{}, {}};
   GroupAlerts group_alerts_;
   SourceAlerts source_alerts_;

@@ -27,13 +27,16 @@ void add_peer(Command& command) {
   params::Cursor& in = command.in;
   const std::string name = to_lower(in.text("a name for the sending home"));
   std::string trails = "./dirdat/*";
-  in.options({{"RMTTRAIL", [&] { trails = in.text("the trails that it may write"); }}});
+  bool may_switch_over = false;
+  in.options({{"RMTTRAIL", [&] { trails = in.text("the trails that it may write"); }},
+              {"SWITCHOVER", [&] { may_switch_over = true; }}});
   in.expect_end();
   const std::uint16_t port = command.running_manager().port();
   remove_peer(command, name);
-  const std::string code = protocol::invite_peer(command.catalog, name, trails);
-  command.print(
-      fmt::format("Peer {} may write {} once it is paired. The code works once.", name, trails));
+  const std::string code = protocol::invite_peer(
+      command.catalog, {.name = name, .trails = trails, .may_switch_over = may_switch_over});
+  command.print(fmt::format("Peer {} may write {}{} once it is paired. The code works once.", name,
+                            trails, may_switch_over ? " and switch over" : ""));
   command.print("In the sending home, with this host's name as its pump has it, run:");
   command.print(fmt::format("  PAIR RMTHOST host, MGRPORT {}, CODE {}", port, code));
 }
@@ -54,8 +57,12 @@ void info_peers(Command& command) {
   listing.add_text("Peer                Status      Trails");
   for (const home::Peer& peer : command.catalog.peers()) {
     const char* const status = peer.fingerprint.empty() ? "INVITED" : "PAIRED";
-    listing.add({fmt::format("{:<19} {:<12}{}", peer.name, status, peer.trails)},
-                {{"name", peer.name}, {"status", status}, {"trails", peer.trails}});
+    listing.add({fmt::format("{:<19} {:<12}{}{}", peer.name, status, peer.trails,
+                             peer.may_switch_over ? ", SWITCHOVER" : "")},
+                {{"name", peer.name},
+                 {"status", status},
+                 {"trails", peer.trails},
+                 {"switchover", peer.may_switch_over}});
   }
   listing.finish();
 }

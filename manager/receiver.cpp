@@ -109,6 +109,8 @@ void Receiver::converse(net::Channel& link, Place caller) {
     log::info(log::Event::receiver, fmt::format("Paired with {} at {}.", name, link.peer()));
     return;
   }
+  if (protocol::kind_of(greeting) == protocol::Kind::switch_over)
+    return take_switchover(link, caller, protocol::payload_of(greeting));
   protocol::expect(protocol::Kind::open_trail, greeting);
   const auto request = protocol::OpenTrail::decode(protocol::payload_of(greeting));
   admit(link, caller, params::is_task_trail(request.trail));
@@ -116,22 +118,33 @@ void Receiver::converse(net::Channel& link, Place caller) {
   const std::string writer =
       fmt::format("{} of {} into {}", request.group.text(), authorize(fingerprint, request.trail),
                   request.trail.text());
-  {
-    const std::scoped_lock lock{mutex_};
-    // It would not call again if its last link still worked, though we may not have noticed.
-    for (const Caller& other : callers_) {
-      if (other.fingerprint == fingerprint && other.writer == writer) {
-        shutdown(other.socket.get(), SHUT_RDWR);
-      }
-    }
-    caller->fingerprint = fingerprint;
-    caller->writer = writer;
-  }
+  recognize(caller, fingerprint, writer);
   log::info(log::Event::receiver, fmt::format("Receiving from {}.", writer));
   const std::optional<Group> task = find_task(request.trail);
   protocol::receive_trail(link, request, [&] {
     if (task) supervisor_.start(*task);
   });
+}
+
+void Receiver::take_switchover(net::Channel& link, Place caller, ByteReader greeting) {
+  admit(link, caller, false);
+  for (const home::Peer& peer : home::Catalog{}.peers()) {
+    if (peer.fingerprint != link.peer_fingerprint() || !peer.may_switch_over) continue;
+    recognize(caller, peer.fingerprint, "SWITCHOVER of " + peer.name);
+    return serve_switchover_(link, greeting, peer);
+  }
+  throw Error{{.failed = "it has not granted SWITCHOVER to this home"}};
+}
+
+void Receiver::recognize(Place caller, const std::string& fingerprint, const std::string& writer) {
+  const std::scoped_lock lock{mutex_};
+  // It would not call again if its last link still worked, though we may not have noticed.
+  for (const Caller& other : callers_) {
+    if (other.fingerprint == fingerprint && other.writer == writer)
+      shutdown(other.socket.get(), SHUT_RDWR);
+  }
+  caller->fingerprint = fingerprint;
+  caller->writer = writer;
 }
 
 // Returns the caller's name.

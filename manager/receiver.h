@@ -1,6 +1,7 @@
 // Takes the connections that arrive on PORT: decides who is calling and what it may write.
 #pragma once
 
+#include <functional>
 #include <list>
 #include <mutex>
 #include <string>
@@ -13,8 +14,13 @@ namespace trailspan::manager {
 
 class Receiver {
  public:
-  Receiver(home::Catalog& catalog, Supervisor& supervisor)
-      : identity_{catalog.private_key()}, supervisor_{supervisor} {}
+  // For a peer that has been granted SWITCHOVER, with the rest of its first message.
+  using ServeSwitchover = std::function<void(net::Channel&, ByteReader, const home::Peer&)>;
+
+  Receiver(home::Catalog& catalog, Supervisor& supervisor, ServeSwitchover serve_switchover)
+      : identity_{catalog.private_key()},
+        supervisor_{supervisor},
+        serve_switchover_{std::move(serve_switchover)} {}
 
   // Serves the connection on a thread of its own, which the receiver must outlive.
   void take(Descriptor socket);
@@ -34,11 +40,14 @@ class Receiver {
 
   void serve(Descriptor socket, Place caller);
   void converse(net::Channel& link, Place caller);
+  void take_switchover(net::Channel& link, Place caller, ByteReader greeting);
+  void recognize(Place caller, const std::string& fingerprint, const std::string& writer);
   void admit(net::Channel& link, Place caller, bool is_task);
   std::string authorize(const std::string& fingerprint, const trail::Name& trail);
 
   net::Identity identity_;
   Supervisor& supervisor_;
+  ServeSwitchover serve_switchover_;
   std::mutex mutex_;
   std::list<Caller> callers_;  // oldest first
   std::vector<params::AccessRule> access_rules_;

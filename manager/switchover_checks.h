@@ -1,13 +1,16 @@
-// What must hold before a flow is turned round. Each throws with the cause and the remedy.
+// What must hold before SWITCHOVER may go on. Each check throws if it does not.
 #pragma once
 
-#include "manager/flow.h"
+#include "manager/live_side.h"
 
 namespace trailspan::manager {
 
-// Returns the way back, which is made if need be.
-Flow check_both_ways(const Command& command, const Flow& flow, const TablePairs& tables);
-// The part of that which a drain may change.
-void require_complete_target(const Command& command, const Flow& flow, const TablePairs& tables);
+// The way back is there but idle, could be captured, and carries just the same tables.
+void check_way_back(const Command& command, LiveSide& live, const TablePairs& tables,
+                    const Half& applying, const Half& reverse);
+
+// Nothing was discarded, and no sequence will be left behind.
+void require_complete_target(const Command& command, const Half& applying, const LiveFacts& source,
+                             const TablePairs& tables);
 
 }  // namespace trailspan::manager

@@ -21,7 +21,7 @@ Side find_side(const Rules& rules, Target& target, const DdlObject& object,
   const std::optional<TableName> source = rules.taken_as(place->name, place->owner);
   if (is_table && source && source != place->name && !has_partitions) return {};
   if (!is_table && !object.type.ends_with("VIEW"))
-    return {{nullptr, in_target_schema(rules, place->name)}};
+    return {{nullptr, rules.in_target_schema(place->name)}};
   if (!source) return {{nullptr, place->name}};
 
   Side side;
@@ -93,17 +93,11 @@ std::string_view hindrance(const Rules& rules, const Rule& rule, const TableName
                                                               : "";
 }
 
-TableName in_target_schema(const Rules& rules, const TableName& name) {
-  const Rule* const rule = rules.for_schema(name.schema);
-  if (rule == nullptr || name.schema.empty()) return name;
-  return {rule->new_target_for(name).schema, name.name};
-}
-
 // An extension's types and functions stay in their schema. A table is never looked for under the
 // source's name, which may be the source's very table.
 TableName find_counterpart(const Rules& rules, const Dialect& dialect, const TableName& name) {
   const std::vector<const Rule*> matching = rules.matching(name);
-  TableName moved = in_target_schema(rules, name);
+  TableName moved = rules.in_target_schema(name);
   TableName mapped = matching.empty() ? moved : matching.front()->new_target_for(name);
   if (mapped == name || dialect.find(mapped) != Occupant::none) return mapped;
   return dialect.find(moved) != Occupant::none || dialect.find(name) == Occupant::relation ? moved

@@ -22,9 +22,6 @@ std::vector<Copy> find_copies(const mapping::Rules& rules, Target& target, const
 std::string_view hindrance(const mapping::Rules& rules, const mapping::Rule& rule,
                            const TableName& source, const TableStates& known);
 
-// For what goes with its schema.
-TableName in_target_schema(const mapping::Rules& rules, const TableName& name);
-
 // For a name that the source's SQL refers to.
 TableName find_counterpart(const mapping::Rules& rules, const Dialect& dialect,
                            const TableName& name);

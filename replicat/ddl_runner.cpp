@@ -64,10 +64,8 @@ void DdlRunner::judge(const DdlTask& task, const Origin& origin) const {
   const std::string cause =
       task.sql.empty() ? what : fmt::format("{}: {}", shown(task.sql), task.rejection.error);
   const bool is_missing = std::ranges::count(mapping::missing_object_states(), state) > 0;
-  const bool exists = std::ranges::count(mapping::existing_object_states(), state) > 0;
   if (task.step.need >= Need::optional || (task.step.need == Need::if_present && is_missing) ||
-      (task.may_be_done && (is_missing || exists)) ||
-      mapping::ignores(rules_, state, task.subject)) {
+      (task.may_be_done && !task.sql.empty()) || mapping::ignores(rules_, state, task.subject)) {
     report_omission(*task.object, cause);
     return;
   }

@@ -331,7 +331,7 @@ bool SchemaFollower::mend(const Gap& gap) {
 void SchemaFollower::take(const SequenceValue& reached) {
   const TableName& name = reached.sequence;
   if (rules_.excludes(name) || rules_.for_schema(name.schema) == nullptr) return;
-  const TableName copy = in_target_schema(rules_, name);
+  const TableName copy = rules_.in_target_schema(name);
   if (session_.target.advance_sequence(copy, reached.value) ||
       !unknown_sequences_.insert(name).second)
     return;

@@ -26,6 +26,13 @@ Error unlogged(const Gap& gap) {
                           "backup."}};
 }
 
+Error dropped(const TableName& table) {
+  return Error{{.failed = fmt::format("cannot reverse the drop of {}", table.text()),
+                .cause = "the source does not log the rows that go with a table",
+                .remedy = "Choose a range or tables without it, and restore that table from a "
+                          "backup."}};
+}
+
 Error incomplete(std::string cause) {
   return Error{{.failed = "cannot reverse part of a transaction",
                 .cause = std::move(cause),
@@ -94,6 +101,11 @@ void Reversal::check_range(trail::Order order) {
     if (const Begin* begin = source_transaction(*entry)) {
       if (selection_.end && std::is_gt(compare(*begin, *selection_.end, order))) break;
       open = {std::string{begin->csn}, begin->commit_time};
+    } else if (const auto* ddl = std::get_if<Ddl>(&entry->record)) {
+      for (const DdlObject& each : ddl->objects) {
+        if (each.type == kTableType && !each.after && selects(Truncate{each.place().name}))
+          throw dropped(each.place().name);
+      }
     } else if (selects(entry->record)) {
       check(*entry, open);
       has_changes = true;

@@ -25,7 +25,7 @@ constexpr const char* kSchema = R"(
     replicat TEXT PRIMARY KEY REFERENCES groups ON DELETE CASCADE, id INTEGER, kind INTEGER,
     tables TEXT, may_overwrite INTEGER, only_new INTEGER, outcome BLOB);
   CREATE TABLE IF NOT EXISTS peers (
-    name TEXT PRIMARY KEY, trails TEXT, secret_hash TEXT, fingerprint TEXT);
+    name TEXT PRIMARY KEY, trails TEXT, secret_hash TEXT, fingerprint TEXT, may_switch_over INTEGER);
   CREATE TABLE IF NOT EXISTS receivers (address TEXT PRIMARY KEY, fingerprint TEXT);)";
 
 template <typename Number>
@@ -230,14 +230,15 @@ void Catalog::save(const GroupName& group, const Restoration& restoration) {
 std::vector<Peer> Catalog::peers() {
   std::vector<Peer> found;
   file_.run("SELECT * FROM peers ORDER BY name", {}, [&](SqliteRow row) {
-    found.push_back({row.bytes(), row.bytes(), row.bytes(), row.bytes()});
+    found.push_back({row.bytes(), row.bytes(), row.bytes(), row.bytes(), row.integer() != 0});
   });
   return found;
 }
 
 void Catalog::save(const Peer& peer) {
-  file_.run("INSERT OR REPLACE INTO peers VALUES (?, ?, ?, ?)",
-            {peer.name, peer.trails, peer.secret_hash, peer.fingerprint});
+  file_.run(
+      "INSERT OR REPLACE INTO peers VALUES (?, ?, ?, ?, ?)",
+      {peer.name, peer.trails, peer.secret_hash, peer.fingerprint, stored(peer.may_switch_over)});
 }
 
 bool Catalog::remove_peer(const std::string& name) {
@@ -258,6 +259,13 @@ std::optional<std::string> Catalog::receiver(const std::string& address) {
   file_.run("SELECT fingerprint FROM receivers WHERE address = ?", {address},
             [&](SqliteRow row) { fingerprint = row.bytes(); });
   return fingerprint;
+}
+
+std::optional<std::string> Catalog::address_of(const std::string& fingerprint) {
+  std::optional<std::string> address;
+  file_.run("SELECT address FROM receivers WHERE fingerprint = ? ORDER BY rowid", {fingerprint},
+            [&](SqliteRow row) { address = row.bytes(); });
+  return address;
 }
 
 void Catalog::save_receiver(const std::string& address, const std::string& fingerprint) {

@@ -21,9 +21,10 @@ struct TrailLink {
 // A home that may send us trails.
 struct Peer {
   std::string name{};
-  std::string trails{};       // which ones, as a path with wildcards in its last part
-  std::string secret_hash{};  // until it has paired
-  std::string fingerprint{};  // once it has
+  std::string trails{};          // which ones, as a path with wildcards in its last part
+  std::string secret_hash{};     // until it has paired
+  std::string fingerprint{};     // once it has
+  bool may_switch_over = false;  // the flows that this home sends to it
 };
 
 // From when on a source has kept its log for an extract.
@@ -86,6 +87,8 @@ class Catalog {
 
   // The key that the manager at "host:port" must have.
   std::optional<std::string> receiver(const std::string& address);
+  // The last at which the manager with that key was paired.
+  std::optional<std::string> address_of(const std::string& fingerprint);
   void save_receiver(const std::string& address, const std::string& fingerprint);
 
  private:

@@ -109,6 +109,12 @@ const Rule* Rules::for_schema(const std::string& schema) const {
   return nullptr;
 }
 
+TableName Rules::in_target_schema(const TableName& name) const {
+  const Rule* const rule = for_schema(name.schema);
+  if (rule == nullptr || name.schema.empty()) return name;
+  return {rule->new_target_for(name).schema, name.name};
+}
+
 bool Rules::selects_sequence(const TableName& sequence) const {
   return !excludes(sequence) &&
          std::ranges::any_of(sequences, [&](const auto& each) { return each.matches(sequence); });

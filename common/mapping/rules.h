@@ -126,6 +126,8 @@ struct Rules {
                                                   const std::optional<TableName>& root) const;
   // The first that may take a table of the schema, with wildcards first; null if none does.
   [[nodiscard]] const Rule* for_schema(const std::string& schema) const;
+  // Of MAPs: the name of an object that goes with its schema.
+  [[nodiscard]] TableName in_target_schema(const TableName& name) const;
   [[nodiscard]] bool selects_sequence(const TableName& sequence) const;
   [[nodiscard]] bool selects_truncate(const TableName& table) const;
 

@@ -23,12 +23,14 @@ std::optional<std::size_t> find(const Table& table, const Column& wanted) {
 
 ColumnTrace trace_columns(const Table& before, const Table& after) {
   ColumnTrace trace;
+  std::size_t next = 0;  // the old column behind the last one that was found
   for (std::size_t i = 0; i < after.columns.size(); ++i) {
     trace.push_back(&before == &after ? i : find(before, after.columns[i]));
-    if (!trace[i] && after.columns[i].id == 0 && before.columns.size() == after.columns.size() &&
-        !find(after, before.columns[i])) {
-      trace[i] = i;
+    if (!trace[i] && after.columns[i].id == 0 && next < before.columns.size() &&
+        !find(after, before.columns[next]) && std::ranges::count(trace, next) == 0) {
+      trace[i] = next;
     }
+    if (const auto old = trace[i]) next = *old + 1;
   }
   return trace;
 }

@@ -11,8 +11,8 @@ namespace trailspan {
 // For each new column, the old one that it continues.
 using ColumnTrace = std::vector<std::optional<std::size_t>>;
 
-// By their ids if they have any, and else by name. Among as many columns as before, a new name in
-// the place of a vanished one is then taken for a rename.
+// By their ids if they have any, and else by name. A new name in the place of a vanished one is
+// then taken for a rename.
 ColumnTrace trace_columns(const Table& before, const Table& after);
 
 // Whether some new columns are the old ones, in the same order.

@@ -28,6 +28,9 @@ enum class Kind : std::uint8_t {
   ping = 16,
   upstream_request = 17,
 
+  // From the manager that runs a SWITCHOVER to that of the live side.
+  switch_over = 20,
+
   // From ggsci to the manager, and back.
   command = 30,
   output_line = 31,

@@ -12,16 +12,22 @@ namespace {
 constexpr std::size_t kFingerprintPart = 32;
 constexpr std::size_t kSecretPart = 32;
 
+}  // namespace
+
 std::string address_of(const params::RemoteHost& remote) {
   return fmt::format("{}:{}", remote.host, remote.port);
 }
 
-}  // namespace
+params::RemoteHost host_at(const std::string& address) {
+  const std::size_t colon = address.rfind(':');
+  return {address.substr(0, colon),
+          static_cast<std::uint16_t>(parse_number(address.substr(colon + 1)).value())};
+}
 
-std::string invite_peer(home::Catalog& catalog, const std::string& name,
-                        const std::string& trails) {
+std::string invite_peer(home::Catalog& catalog, home::Peer peer) {
   const std::string secret = to_hex(random_bytes(kSecretPart / 2));
-  catalog.save({.name = name, .trails = trails, .secret_hash = net::digest(secret)});
+  peer.secret_hash = net::digest(secret);
+  catalog.save(peer);
   return net::Identity{catalog.private_key()}.fingerprint().substr(0, kFingerprintPart) + secret;
 }
 

@@ -14,11 +14,15 @@
 namespace trailspan::protocol {
 
 // On the receiving home. An earlier peer of that name is forgotten.
-std::string invite_peer(home::Catalog& catalog, const std::string& name, const std::string& trails);
+std::string invite_peer(home::Catalog& catalog, home::Peer peer);
 // On the sending home.
 void pair_with(const params::RemoteHost& remote, const std::string& code, home::Catalog& catalog);
 // On the receiving home, for a `pair` message. Returns the peer's name.
 std::string accept_pairing(net::Channel& link, ByteReader in, home::Catalog& catalog);
+
+// "host:port", as the catalog has it.
+std::string address_of(const params::RemoteHost& remote);
+params::RemoteHost host_at(const std::string& address);
 
 // Throws unless the manager there is this home's own, or the one that was paired at that address.
 net::Channel connect_to_paired(const params::RemoteHost& remote, home::Catalog& catalog);

@@ -37,8 +37,9 @@ struct Engine {
                                              Snapshot::Anchor);
   // Changes nothing. With the tables come what they need, and the views and code around them.
   SchemaCopy (*plan_schema_copy)(const SchemaRequest&);
-  // Moves the target's sequences up to the source's. Null if loading the rows does that.
-  void (*copy_sequences)(const SchemaRequest&) = nullptr;
+  // Those that have been used, in the schemas of the rules. Null if loading rows moves them all.
+  std::vector<SequenceValue> (*read_sequences)(const DatabaseAddress&,
+                                               const mapping::Rules&) = nullptr;
   // Around the tables that a capture reads. Null if nothing can hold an application back.
   std::unique_ptr<Fence> (*open_fence)(const DatabaseAddress&, const CaptureName&) = nullptr;
   // Makes an empty database. Null unless the rest of a URL is the path of a file.

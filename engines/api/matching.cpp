@@ -62,6 +62,15 @@ std::vector<std::string> match_columns(const Table& source, const TableName& nam
   return mapped;
 }
 
+void advance_sequences(Target& target, const mapping::Rules& maps,
+                       std::span<const SequenceValue> values) {
+  for (const auto& [sequence, value] : values) {
+    if (maps.for_schema(sequence.schema) != nullptr)
+      target.advance_sequence(maps.in_target_schema(sequence), value);
+  }
+  target.commit_set_up();
+}
+
 Error mapping_error(const TableName& source, const TableName& target, std::string cause,
                     std::string remedy) {
   return Error{{.failed = fmt::format("cannot map {} to {}", source.text(), target.text()),

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "common/mapping/pattern.h"
+#include "common/mapping/rules.h"
 #include "engines/api/target.h"
 
 namespace trailspan {
@@ -22,6 +22,11 @@ std::vector<std::string> writable_columns(const TargetTable& target);
 // value would have no place.
 std::vector<std::string> match_columns(const Table& source, const TableName& name,
                                        const TargetTable& target);
+
+// Moves the target's sequences up to the source's, and commits. Those that it lacks are passed
+// over.
+void advance_sequences(Target& target, const mapping::Rules& maps,
+                       std::span<const SequenceValue> values);
 
 Error mapping_error(const TableName& source, const TableName& target, std::string cause,
                     std::string remedy);

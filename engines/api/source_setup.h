@@ -47,6 +47,8 @@ class SourceSetup {
   virtual std::string label() = 0;
   // The same for every login to this database, and for no other.
   virtual std::string identity() = 0;
+  // The application's DDL changes it.
+  virtual std::string schema_version() = 0;
 
   // All that would keep this user from capturing and copying these tables. It changes nothing.
   virtual std::vector<Error> find_obstacles(const mapping::Rules& tables) = 0;

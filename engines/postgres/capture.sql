@@ -39,8 +39,9 @@ GRANT USAGE ON SCHEMA trailspan TO PUBLIC;
 GRANT SELECT ON trailspan.trandata, trailspan.definitions TO PUBLIC;
 
 CREATE FUNCTION trailspan.has_hook() RETURNS boolean LANGUAGE sql STABLE AS $$
-  SELECT count(*) = 3 FROM pg_event_trigger
-  WHERE evtname IN ('trailspan_ddl', 'trailspan_drop', 'trailspan_rewrite') AND evtenabled = 'A'
+  SELECT count(*) = 4 FROM pg_event_trigger
+  WHERE evtname IN ('trailspan_alter', 'trailspan_rewrite', 'trailspan_drop', 'trailspan_ddl')
+    AND evtenabled = 'A'
 $$;
 
 CREATE FUNCTION trailspan.is_listed(rel oid) RETURNS boolean LANGUAGE sql STABLE AS $$
@@ -239,99 +240,6 @@ BEGIN
 END
 $$;
 
--- The tables whose definition or logging the current DDL statement may have changed.
-CREATE FUNCTION trailspan.touched_by_ddl(OUT rel oid, OUT cause text) RETURNS SETOF record
-LANGUAGE sql AS $$
-  WITH RECURSIVE commands AS (SELECT * FROM pg_event_trigger_ddl_commands()),
-  named AS (
-    SELECT objid AS oid, command_tag IN ('CREATE TABLE', 'CREATE TABLE AS', 'SELECT INTO') AS created
-    FROM commands WHERE object_type IN ('table', 'table column')
-    UNION
-    SELECT unnest(ARRAY(SELECT oid FROM pg_class WHERE relnamespace = objid AND relkind IN ('r', 'p'))),
-           false
-    FROM commands WHERE command_tag = 'ALTER SCHEMA'),
-  family (oid) AS (
-    SELECT oid FROM named
-    UNION  -- a default partition's bounds change with its siblings
-    SELECT partdefid FROM named JOIN pg_inherits ON inhrelid = named.oid
-    JOIN pg_partitioned_table ON partrelid = inhparent WHERE partdefid <> 0
-    UNION  -- a detached partition is no longer in the tree
-    SELECT unnest(ARRAY(SELECT relid FROM trailspan.definitions
-                        WHERE (definition::jsonb ->> 'root_id')::oid = trailspan.root_of(named.oid)))
-    FROM named WHERE EXISTS (SELECT FROM pg_partitioned_table WHERE partrelid = named.oid OFFSET 0)
-    UNION
-    SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = family.oid)
-  SELECT oid, CASE WHEN oid IN (SELECT oid FROM named WHERE created) THEN 'create' ELSE 'other' END
-  FROM family
-$$;
-
-CREATE FUNCTION trailspan.touched_by_drop(OUT rel oid, OUT cause text) RETURNS SETOF record
-LANGUAGE sql AS $$
-  WITH dropped AS (SELECT * FROM pg_event_trigger_dropped_objects() WHERE NOT is_temporary)
-  SELECT objid, 'other' FROM dropped WHERE object_type IN ('table', 'table column')
-  UNION  -- a cascade may have taken a key, or somebody a table out of our publication
-  SELECT to_regclass(format('%I.%I', address_names[1], address_names[2])),
-         CASE object_type WHEN 'table constraint' THEN 'other' ELSE 'unlisted' END
-  FROM dropped
-  WHERE object_type = 'table constraint'
-     OR object_type = 'publication relation' AND address_args[1] = 'trailspan_tables'
-$$;
-
--- Never fails the application's statement. A table that it cannot prepare is taken out of the
--- publication, so that writes to it go on working, and extract then stops and names it.
-CREATE FUNCTION trailspan.after_ddl() RETURNS event_trigger LANGUAGE plpgsql
-SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
-DECLARE
-  touched refcursor;
-  rel regclass;
-  cause text;
-BEGIN
-  IF current_setting('trailspan.busy', true) = 'on'
-     OR NOT EXISTS (SELECT FROM pg_publication WHERE pubname = 'trailspan_tables') THEN
-    RETURN;
-  END IF;
-  -- Some applications make temporary tables all the time, and must not pay for that.
-  IF tg_event = 'sql_drop' THEN
-    PERFORM FROM pg_event_trigger_dropped_objects() WHERE NOT is_temporary;
-  ELSE
-    PERFORM FROM pg_event_trigger_ddl_commands() WHERE schema_name IS DISTINCT FROM 'pg_temp';
-  END IF;
-  IF NOT FOUND THEN RETURN; END IF;
-
-  PERFORM set_config('trailspan.busy', 'on', true);
-  BEGIN
-    PERFORM trailspan.log_ddl(tg_event, tg_tag);
-  EXCEPTION WHEN OTHERS THEN
-    RAISE WARNING 'Trailspan could not follow this statement: %', SQLERRM;
-    PERFORM trailspan.write_ddl(ARRAY[trailspan.remark(
-      'STATEMENT', jsonb_build_array('', tg_tag), 'the source could not describe it: ' || SQLERRM,
-      'required')], NULL);
-  END;
-  IF tg_event = 'sql_drop' THEN
-    OPEN touched FOR SELECT * FROM trailspan.touched_by_drop() t WHERE t.rel IS NOT NULL;
-  ELSE
-    OPEN touched FOR SELECT * FROM trailspan.touched_by_ddl();
-  END IF;
-  LOOP
-    FETCH touched INTO rel, cause;
-    EXIT WHEN NOT FOUND;
-    BEGIN
-      PERFORM trailspan.prepare_table(rel, cause);
-    EXCEPTION WHEN OTHERS THEN
-      RAISE WARNING 'Trailspan cannot log the changes of table %: %', rel, SQLERRM;
-      IF trailspan.is_listed(rel) THEN
-        EXECUTE format('ALTER PUBLICATION trailspan_tables DROP TABLE ONLY %s', rel);
-      END IF;
-    END;
-  END LOOP;
-  CLOSE touched;
-  IF tg_tag IN ('CREATE SCHEMA', 'ALTER SCHEMA') THEN PERFORM trailspan.prepare_schemas(); END IF;
-  PERFORM set_config('trailspan.busy', '', true);
-EXCEPTION WHEN OTHERS THEN
-  RAISE WARNING 'Trailspan could not follow this statement: %', SQLERRM;
-END
-$$;
-
 -- The tables that are not published whole, or that moved while no event trigger was watching.
 CREATE FUNCTION trailspan.unlogged_tables(
   OUT schema text, OUT name text, OUT is_partition boolean, OUT root_schema text, OUT root_name text)
@@ -366,6 +274,7 @@ DECLARE
   generated text := CASE WHEN current_setting('server_version_num')::int >= 180000
                     THEN ', publish_generated_columns = stored' ELSE '' END;
   publication record;
+  hook record;
   here trailspan.installation := (
     SELECT ROW(1, system_identifier, oid)::trailspan.installation
     FROM pg_control_system(), pg_database WHERE datname = current_database());
@@ -398,17 +307,17 @@ BEGIN
       SELECT bool_and(rolsuper) FROM pg_roles WHERE rolname = current_user OR oid IN (
         SELECT nspowner FROM pg_namespace WHERE nspname = 'trailspan'
         UNION SELECT proowner FROM pg_proc WHERE pronamespace = 'trailspan'::regnamespace)) THEN
-    DROP EVENT TRIGGER IF EXISTS trailspan_ddl;
-    DROP EVENT TRIGGER IF EXISTS trailspan_drop;
-    DROP EVENT TRIGGER IF EXISTS trailspan_rewrite;
     DELETE FROM trailspan.parts;
-    CREATE EVENT TRIGGER trailspan_rewrite ON table_rewrite EXECUTE FUNCTION trailspan.before_rewrite();
-    CREATE EVENT TRIGGER trailspan_ddl ON ddl_command_end EXECUTE FUNCTION trailspan.after_ddl();
-    CREATE EVENT TRIGGER trailspan_drop ON sql_drop EXECUTE FUNCTION trailspan.after_ddl();
-    -- Or they would not fire for a session in the replica role.
-    ALTER EVENT TRIGGER trailspan_ddl ENABLE ALWAYS;
-    ALTER EVENT TRIGGER trailspan_drop ENABLE ALWAYS;
-    ALTER EVENT TRIGGER trailspan_rewrite ENABLE ALWAYS;
+    FOR hook IN SELECT * FROM (VALUES
+      ('trailspan_alter', 'ddl_command_start WHEN TAG IN (''ALTER TABLE'')', 'before_alter'),
+      ('trailspan_rewrite', 'table_rewrite', 'before_rewrite'),
+      ('trailspan_drop', 'sql_drop', 'after_ddl'),
+      ('trailspan_ddl', 'ddl_command_end', 'after_ddl')) AS hooks (name, event, handler)
+    LOOP
+      -- ALWAYS, or it would not fire for a session in the replica role.
+      EXECUTE format('DROP EVENT TRIGGER IF EXISTS %1$s; CREATE EVENT TRIGGER %1$s ON %2$s EXECUTE FUNCTION trailspan.%3$s();'
+                     'ALTER EVENT TRIGGER %1$s ENABLE ALWAYS', hook.name, hook.event, hook.handler);
+    END LOOP;
   END IF;
 END
 $$;
@@ -421,9 +330,7 @@ BEGIN
       WHERE slot_name ~ '^trailspan_' AND database = current_database()) THEN
     RETURN;
   END IF;
-  DROP EVENT TRIGGER IF EXISTS trailspan_ddl;
-  DROP EVENT TRIGGER IF EXISTS trailspan_drop;
-  DROP EVENT TRIGGER IF EXISTS trailspan_rewrite;
+  DROP EVENT TRIGGER IF EXISTS trailspan_ddl, trailspan_drop, trailspan_rewrite, trailspan_alter;
   DROP PUBLICATION IF EXISTS trailspan_tables, trailspan_new_tables;
   EXECUTE (SELECT 'DROP FUNCTION ' || string_agg(oid::regprocedure::text, ', ') FROM pg_proc
            WHERE pronamespace = 'trailspan'::regnamespace AND proname <> 'reject');

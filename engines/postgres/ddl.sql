@@ -19,13 +19,14 @@ LANGUAGE sql IMMUTABLE AS $$
 $$;
 
 -- Changing a column's type makes its indexes and constraints anew, so those also go by their names.
+-- A foreign key does not: a target must drop it first, in case one of its tables is being loaded.
 CREATE FUNCTION trailspan.steps_between(old trailspan.parts[], new trailspan.parts[]) RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE AS $$
 BEGIN
   RETURN (
     WITH same AS (
       SELECT o, coalesce(n.id, o.id) AS id FROM unnest(old) o
-      LEFT JOIN unnest(new) n ON n.what = o.what AND o.id ~ '^(index|constraint) '),
+      LEFT JOIN unnest(new) n ON n.what = o.what AND o.id ~ '^(index|constraint) ' AND o.parent IS NOT NULL),
     pairs AS (
       SELECT o, n, (o).id IS NULL AS is_new, n.id IS NULL AS is_gone, (o).version <> n.version AS differs
       FROM same FULL JOIN unnest(new) n USING (id)
@@ -173,6 +174,9 @@ BEGIN
       SELECT classid, objid FROM pg_depend  -- a schema's objects, and a table's sequences
       WHERE (refclassid, refobjid) = (f.class, f.id) AND (refclassid = 'pg_namespace'::regclass
         OR classid = refclassid AND deptype IN ('a', 'i') AND EXISTS (SELECT FROM pg_sequence WHERE seqrelid = objid))
+      UNION ALL SELECT f.class, conrelid FROM pg_depend JOIN pg_constraint k ON (classid, objid) = (k.tableoid, k.oid)
+      WHERE (refclassid, refobjid, confrelid) = (f.class, f.id, f.id) AND NOT EXISTS (  -- and its keys' new referrers
+        SELECT FROM trailspan.parts p WHERE (p.class, p.object, p.id) = (f.class, conrelid, 'constraint ' || k.oid))
       UNION ALL SELECT f.class, inhrelid FROM pg_inherits WHERE inhparent = f.id
       UNION ALL SELECT p.class, p.object FROM trailspan.parts p WHERE what = 'parent' AND p.id = 'parent ' || f.id
     ) AS member)
@@ -231,43 +235,5 @@ BEGIN
   END LOOP;
   PERFORM trailspan.write_ddl(entries, (
     SELECT subject FROM trailspan.named(event, NULL) WHERE tag IN ('CREATE TABLE AS', 'SELECT INTO')));
-END
-$$;
-
--- Notes a table whose rows are about to change without being logged, unless a plain cast gives the
--- same values on any server. Only the statement's text tells whether it has a USING of another kind.
-CREATE FUNCTION trailspan.before_rewrite() RETURNS event_trigger LANGUAGE plpgsql
-SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
-DECLARE
-  rel oid := pg_event_trigger_table_rewrite_oid();
-  reason int := pg_event_trigger_table_rewrite_reason();  -- 2: a default, 4: a column's type
-  steady regtype[] := '{int2, int4, int8, numeric, text, varchar, bool, uuid, json, jsonb}';
-  words text;
-  is_plain boolean := false;
-BEGIN
-  IF NOT EXISTS (SELECT FROM pg_class WHERE oid = rel AND relkind = 'r' AND relpersistence <> 't') THEN
-    RETURN;
-  END IF;
-  BEGIN
-    GET DIAGNOSTICS words = PG_CONTEXT;
-    words := current_query() || E';\n' || words;
-    IF length(words) < 20000 THEN
-      words := regexp_replace(
-        words, '\m(\w+)"? type ([\w ]+(?:\([\d, ]+\))?) using "?\1"?::\2\s*[,;"]', '', 'gi');
-    END IF;
-    is_plain := reason & 2 = 0 AND (reason & 4 = 0 OR words !~* '\musing\M|\nSQL function') AND NOT EXISTS (
-      SELECT FROM pg_attribute LEFT JOIN trailspan.parts
-        ON (class, object, id) = ('pg_class'::regclass, rel, 'fact of column ' || attnum),
-      jsonb_to_record(coalesce(facts, '{}')) AS old (type oid, modifier int)
-      WHERE attrelid = rel AND attnum > 0 AND NOT attisdropped
-        AND ((old.type, old.modifier) = (atttypid, atttypmod)
-             OR ARRAY[old.type, atttypid]::regtype[] <@ steady AND NOT (atttypid = 'varchar'::regtype AND atttypmod > 0)
-            ) IS NOT TRUE);
-  EXCEPTION WHEN OTHERS THEN NULL;
-  END;
-  IF NOT is_plain THEN
-    PERFORM set_config('trailspan.rewritten',
-                       concat_ws(' ', nullif(current_setting('trailspan.rewritten', true), ''), rel), true);
-  END IF;
 END
 $$;

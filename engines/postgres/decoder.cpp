@@ -179,7 +179,9 @@ void Decoder::marker(ByteReader& in, RecordSink& sink) {
   in.fixed<Lsn>();
   if (!transactional || in.zero_terminated() != kMarkerPrefix || !is_new(in)) return;
   if (const auto number = parse_number(in.raw(in.fixed<std::uint32_t>()))) {
-    for (const SequenceValue& each : std::exchange(sequences_, {})) emit(each, sink);
+    if (Marker{*number} == sequences_until_) {
+      for (const SequenceValue& each : std::exchange(sequences_, {})) emit(each, sink);
+    }
     emit(Marker{*number}, sink);
   }
 }

@@ -5,7 +5,6 @@
 // says nothing about order. Reading them again also proves that this is the log that we knew.
 #pragma once
 
-#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,9 +27,10 @@ class Decoder {
   // The feed has delivered every commit before `lsn`.
   void reach(Lsn lsn, RecordSink& sink);
 
-  // They are passed on with the next marker, since a record needs a transaction.
-  void hold(std::vector<SequenceValue> values) {
-    std::ranges::move(values, std::back_inserter(sequences_));
+  // They are passed on with that marker, and so behind the DDL that has made their sequences.
+  void hold(std::vector<SequenceValue> values, Marker until) {
+    sequences_ = std::move(values);
+    sequences_until_ = until;
   }
   [[nodiscard]] bool holds_sequences() const { return !sequences_.empty(); }
 
@@ -65,6 +65,7 @@ class Decoder {
   CapturedTables& tables_;
   DdlLog& ddl_;
   std::vector<SequenceValue> sequences_;
+  Marker sequences_until_{};
   Position position_;
   Timestamp commit_time_;
   std::optional<Transaction> open_;

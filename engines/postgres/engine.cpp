@@ -18,7 +18,7 @@ const Engine& engine() {
                               .open_target = make_target,
                               .open_snapshot = make_snapshot,
                               .plan_schema_copy = plan_schema_copy,
-                              .copy_sequences = copy_sequences,
+                              .read_sequences = read_sequences,
                               .open_fence = make_fence};
   return kEngine;
 }

@@ -34,6 +34,21 @@ constexpr const char* kRefuse = R"(
     MESSAGE = format('cannot write to %I.%I, since this database is not the live side', TG_TABLE_SCHEMA, TG_TABLE_NAME),
     HINT = 'Trailspan has switched over. Connect to the other database.';)";
 
+// Fences the tables that replicats create from here on.
+constexpr const char* kExtend = R"(
+  CREATE FUNCTION {0}.extend() RETURNS event_trigger LANGUAGE plpgsql
+  SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+  DECLARE
+    created text;
+  BEGIN
+    FOR created IN SELECT DISTINCT object_identity FROM pg_event_trigger_ddl_commands()
+                   WHERE command_tag = 'CREATE TABLE' AND schema_name NOT IN ('pg_temp', 'trailspan') LOOP
+      EXECUTE format({1}, created);
+    END LOOP;
+  END $$;
+  CREATE EVENT TRIGGER {0} ON ddl_command_end WHEN TAG IN ('CREATE TABLE') EXECUTE FUNCTION {0}.extend();
+  ALTER EVENT TRIGGER {0} ENABLE REPLICA)";
+
 // All triggers call one function, so replacing that opens or closes them at once, with no lock.
 class TriggerFence final : public Fence {
  public:
@@ -43,16 +58,17 @@ class TriggerFence final : public Fence {
   }
 
   void build(const mapping::Rules& tables) override {
-    if (!exists()) connection_.execute(fmt::format("CREATE SCHEMA {}; {}", name_, guard("")));
+    if (!exists()) {
+      const bool is_superuser = connection_.execute("SHOW is_superuser").text() == "on";
+      connection_.execute(
+          fmt::format("CREATE SCHEMA {}; {}; {}", name_, guard(""),
+                      is_superuser ? fmt::format(kExtend, name_, quote_text(trigger("%s"))) : ""));
+    }
     const Result rows = connection_.execute(kUnfenced, {name_});
     for (int row = 0; row < rows.rows(); ++row) {
       if (tables.taken_as({rows.text(row, 2), rows.text(row, 3)},
                           TableName{rows.text(row, 4), rows.text(row, 5)})) {
-        alter(rows, row,
-              fmt::format("CREATE OR REPLACE TRIGGER {0} BEFORE INSERT OR UPDATE OR DELETE OR "
-                          "TRUNCATE ON {1} "
-                          "EXECUTE FUNCTION {0}.guard()",
-                          name_, rows.text(row, 1)));
+        alter(rows, row, trigger(rows.text(row, 1)));
       }
     }
   }
@@ -80,6 +96,7 @@ class TriggerFence final : public Fence {
   bool remove() override {
     if (!exists()) return false;
     set_guard("");
+    connection_.execute(fmt::format("DROP FUNCTION IF EXISTS {}.extend() CASCADE", name_));
     const Result rows = connection_.execute(kFenced, {name_});
     for (int row = 0; row < rows.rows(); ++row)
       alter(rows, row, fmt::format("DROP TRIGGER {} ON {}", name_, rows.text(row, 1)));
@@ -90,6 +107,13 @@ class TriggerFence final : public Fence {
  private:
   bool exists() {
     return connection_.execute("SELECT to_regnamespace($1) IS NOT NULL", {name_}).flag();
+  }
+
+  [[nodiscard]] std::string trigger(const std::string& table) const {
+    return fmt::format(
+        "CREATE OR REPLACE TRIGGER {0} BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON {1} "
+        "EXECUTE FUNCTION {0}.guard()",
+        name_, table);
   }
 
   [[nodiscard]] std::string guard(std::string_view body) const {

@@ -155,15 +155,15 @@ bool advance_sequence(Connection& connection, const TableName& sequence, std::in
   return true;
 }
 
-void copy_sequences(const SchemaRequest& request) {
-  const Result rows = Connection{request.source, "trailspan"}.execute(kValues);
-  Connection target{request.target, "trailspan"};
-  target.execute("BEGIN");
+std::vector<SequenceValue> read_sequences(const DatabaseAddress& address,
+                                          const mapping::Rules& rules) {
+  const Result rows = Connection{address, "trailspan"}.execute(kValues);
+  std::vector<SequenceValue> values;
   for (int row = 0; row < rows.rows(); ++row) {
-    if (!rows.text(row, 2).empty())
-      advance_sequence(target, {rows.text(row, 0), rows.text(row, 1)}, rows.integer(row, 2));
+    if (!rows.text(row, 2).empty() && rules.for_schema(rows.text(row, 0)) != nullptr)
+      values.push_back({{rows.text(row, 0), rows.text(row, 1)}, rows.integer(row, 2)});
   }
-  target.execute("COMMIT");
+  return values;
 }
 
 }  // namespace trailspan::postgres

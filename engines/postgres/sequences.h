@@ -62,7 +62,7 @@ class SequenceWatch {
 // In an open transaction. False if there is no such sequence that this user may move so far.
 bool advance_sequence(Connection& connection, const TableName& sequence, std::int64_t value);
 
-// Follows the source's sequences of the same names, once.
-void copy_sequences(const SchemaRequest& request);
+std::vector<SequenceValue> read_sequences(const DatabaseAddress& address,
+                                          const mapping::Rules& rules);
 
 }  // namespace trailspan::postgres

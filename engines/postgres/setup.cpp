@@ -14,15 +14,27 @@
 namespace trailspan::postgres {
 namespace {
 
-constexpr const char* kCaptureSql =
+constexpr const char* kInstallation =
 #include "capture.sql.inc"
-    ;
-constexpr const char* kPartsSql =
 #include "parts.sql.inc"
-    ;
-constexpr const char* kDdlSql =
+// This one needs the table of the one before.
 #include "ddl.sql.inc"
+#include "hooks.sql.inc"
     ;
+
+// Being logged changes a table's own row, and none of these.
+constexpr const char* kSchemaVersion = R"(
+  WITH schemas AS (SELECT oid FROM pg_namespace WHERE nspname !~ '^pg_|^information_schema$|^trailspan$'),
+  relations AS (SELECT oid, relname, relnamespace FROM pg_class WHERE relnamespace IN (TABLE schemas))
+  SELECT sum(hashtextextended(version, 0)) FROM (
+    SELECT relations::text FROM relations
+    UNION ALL SELECT xmin::text FROM pg_attribute WHERE attrelid IN (SELECT oid FROM relations)
+    UNION ALL SELECT xmin::text FROM pg_trigger WHERE tgrelid IN (SELECT oid FROM relations)
+    UNION ALL SELECT xmin::text FROM pg_constraint WHERE connamespace IN (TABLE schemas)
+    UNION ALL SELECT xmin::text FROM pg_proc WHERE pronamespace IN (TABLE schemas)
+    UNION ALL SELECT xmin::text FROM pg_type WHERE typnamespace IN (TABLE schemas)
+    UNION ALL SELECT xmin::text FROM pg_rewrite UNION ALL SELECT xmin::text FROM pg_enum
+    UNION ALL SELECT xmin::text FROM pg_sequence) AS versions (version))";
 
 constexpr const char* kMatchingTables = R"(
   SELECT c.oid, nspname || '.' || relname, trailspan.is_listed(c.oid), relpersistence = 'u'
@@ -82,6 +94,8 @@ class PostgresSetup final : public SourceSetup {
             "current_database()) FROM pg_control_system()")
         .text();
   }
+
+  std::string schema_version() override { return connection_.execute(kSchemaVersion).text(); }
 
   std::vector<Error> find_obstacles(const mapping::Rules& tables) override {
     return find_source_obstacles(connection_, tables);
@@ -222,8 +236,8 @@ class PostgresSetup final : public SourceSetup {
       connection_.execute(
           fmt::format("SET LOCAL check_function_bodies = off; {} CREATE FUNCTION "
                       "trailspan.outline(oid, OUT id text, OUT facts jsonb) "
-                      "RETURNS SETOF record LANGUAGE sql STABLE AS {}; {} {}",
-                      kCaptureSql, quote_text(kOutlineSql), kPartsSql, kDdlSql));
+                      "RETURNS SETOF record LANGUAGE sql STABLE AS {}",
+                      kInstallation, quote_text(kOutlineSql)));
     }
     connection_.execute("SELECT trailspan.install(); COMMIT");
     const bool has_hook = connection_.execute("SELECT trailspan.has_hook()").flag();

@@ -53,8 +53,9 @@ class PostgresSource final : public Source {
     if (coverage_check_.due()) check_coverage(control_, rules_);
     if (pruning_.due()) control_.execute("SELECT trailspan.prune_definitions()");
     if (!decoder_.holds_sequences() && sequence_check_.due()) {
-      decoder_.hold(sequences_.take_news());
-      if (decoder_.holds_sequences()) mark(Marker{});
+      const Marker marker{random_number()};
+      decoder_.hold(sequences_.take_news(), marker);
+      if (decoder_.holds_sequences()) mark(marker);
     }
     if (stream_ && has_fallen_behind()) stream_.reset();
     if (!stream_ && !bulk_) open_feed();

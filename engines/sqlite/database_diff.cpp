@@ -57,23 +57,25 @@ void DatabaseDiff::diff(const Pages& before, const Pages& after,
   const auto is_rebuilt = [&](const Captured& table) {
     return change.rebuilt.contains(table.entry.name);
   };
+  // Row by row, since a target's table may hold other rows too.
   for (const auto& [id, table] : tables) {
-    if (is_rebuilt(table)) sink.write(Truncate{tables_.at(id).layout->table.name});
+    if (!is_rebuilt(table)) continue;
+    const Captured& old = tables_.at(id);
+    for_each_row(before, *old.layout, old.entry.root,
+                 [&](Row row) { sink.write(Change::between(old.layout->table, row, {})); });
   }
   write_ddl(change.before_rows);
   report_gaps(tables, sink);
   for (const auto& [id, table] : tables) {
     std::optional<TableState> old_state;
-    if (is_rebuilt(table)) {
-      map_.walk_old({before, header_, id}, {tables_.at(id).entry.root});
-    } else if (tables_.contains(id)) {
+    if (tables_.contains(id) && !is_rebuilt(table))
       old_state.emplace(state(before, header_, id, tables_.at(id)));
-    }
     diff_table(old_state, state(after, header, id, table),
                header.schema_cookie != header_.schema_cookie, map_, sink);
   }
   for (const auto& [id, table] : tables_) {
-    if (!tables.contains(id)) map_.walk_old({before, header_, id}, {table.entry.root});
+    if (!tables.contains(id) || is_rebuilt(tables.at(id)))
+      map_.walk_old({before, header_, id}, {table.entry.root});
   }
   write_ddl(change.after_rows);
   map_.finish();

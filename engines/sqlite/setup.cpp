@@ -23,6 +23,7 @@ class SqliteSetup final : public SourceSetup {
 
   std::string label() override { return path_.filename(); }
   std::string identity() override { return path_; }
+  std::string schema_version() override { return database_.text("PRAGMA schema_version"); }
 
   std::vector<Error> find_obstacles(const mapping::Rules& /*tables*/) override {
     if (database_.text("PRAGMA journal_mode") == "wal" || access(path_.c_str(), W_OK) == 0)

@@ -123,7 +123,7 @@ void diff_table(const std::optional<TableState>& before, const TableState& after
   // A wrong guess at a rename only costs updates.
   const ColumnTrace trace = trace_columns(old_state.layout.table, after.layout.table);
   const ColumnTrace unchanged = trace_columns(after.layout.table, after.layout.table);
-  const bool alike = reads_alike(old_state, after, trace);
+  const bool alike = before && reads_alike(old_state, after, trace);
   const bool keeps_rowids =
       !before || (after.layout.rowid_column && old_state.layout.rowid_column &&
                   trace[*after.layout.rowid_column] == old_state.layout.rowid_column);

@@ -28,7 +28,7 @@ struct Following : EnginePair {
     pipeline.wait_until_caught_up();
     INFO(source_engine << " to " << target_engine);
     REQUIRE(shapes(*source) == shapes(*target));
-    REQUIRE(difference(*source, *target, table_names(*source)) == kEqual);
+    REQUIRE(difference_by_names(*source, *target) == kEqual);
   }
 
   [[nodiscard]] bool has_reloaded() const { return occurrences(home.event_log(), " anew: ") > 0; }
@@ -124,7 +124,7 @@ TEST_CASE_METHOD(Following, "INCLUDE and EXCLUDE choose by operation, type and n
       "CREATE TABLE scratch1 (n INTEGER); CREATE TABLE t (n INTEGER); INSERT INTO t VALUES (1)");
   migrate("CREATE UNIQUE INDEX by_n ON t (n); ALTER TABLE t ADD COLUMN m INTEGER");
   migrate("DROP TABLE t");
-  CHECK(shapes(*target) == Rows{"t: n|0, m|0"});
+  CHECK(shapes(*target) == Rows{"t: m|0, n|0"});
   target->execute("INSERT INTO t VALUES (1, 1)");
   CHECK(target->rows("t").size() == 2);
 }
@@ -165,6 +165,15 @@ TEST_CASE_METHOD(Following,
                                    Contains("west: DDL, since other tables may share") &&
                                    Contains("staff: DDL, since the TABLE at"));
   CHECK_THAT(read_text(home.path() / "dirdat/aa000000000"), !Contains("hush-1234"));
+}
+
+TEST_CASE_METHOD(Following, "a dropped table is not passed over by UNDO") {
+  start();
+  migrate(
+      "CREATE TABLE t (n INTEGER); CREATE TABLE gone (n INTEGER); INSERT INTO t VALUES (1); DROP "
+      "TABLE gone");
+  CHECK_THAT(home.failing_command("UNDO EXTRACT ext, BEGIN 2001-01-01"),
+             Contains("cannot reverse the drop of") && Contains("gone"));
 }
 
 TEST_CASE_METHOD(Following, "random DDL and writes end equal, whatever is killed on the way") {

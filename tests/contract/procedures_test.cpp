@@ -164,5 +164,62 @@ TEST_CASE_METHOD(
   CHECK_THAT(home.command("stop replicat REP\ninfo all"), Contains("REPLICAT    STOPPED     REP"));
 }
 
+TEST_CASE_METHOD(OneEngine, "a migration with a way back, step by step, and then the way back") {
+  CAPTURE(engine);
+  pipeline.on_both("CREATE TABLE t (id INTEGER PRIMARY KEY)");
+  pipeline.options().tables = fmt::format("DDL INCLUDE MAPPED\nTABLE {}.*;", schema);
+  pipeline.start();
+  insert({1, 2});
+  source->execute(
+      "CREATE TABLE zz_dummy2 (scn VARCHAR(100), d DATE, comment_txt VARCHAR(50));"
+      "INSERT INTO zz_dummy2 VALUES ('3386436290352', '2022-04-13', 'RECORD TEST')");
+  for (const char* group : {"extract ext", "extract pmp", "replicat rep"})
+    CHECK_THAT(home.command(fmt::format("send {0} logend\nstop {0}", group)), Contains("\nYES\n"));
+  CHECK(difference(*source, *target, {"t", "zz_dummy2"}) == kEqual);
+
+  write_text(home.path() / "GLOBALS", fmt::format("DATABASE db_source {}\nDATABASE db_target {}",
+                                                  source->url(), target->url()));
+  const std::string registered = home.command(
+      fmt::format(R"(alter credentialstore add user admin@db_target password admin alias target
+alter credentialstore add user admin@db_source password admin alias ggsource
+dblogin useridalias target
+add schematrandata {}
+register extract E2 database
+add extract E2, integrated tranlog, begin now)",
+                  schema));
+  home.write_parameters("e2", fmt::format(R"(Extract E2
+useridalias target
+Exttrail ./dirdat/gz
+LOGALLSUPCOLS
+UPDATERECORDFORMAT COMPACT
+DDL &
+INCLUDE MAPPED OBJNAME {0}.*
+Sequence {0}.*;
+Table {0}.* ;)",
+                                          schema));
+  // SQLite keeps no past, and so names no CSN.
+  home.command("START EXTRACT E2 atcsn " +
+               (engine == "sqlite" ? "1" : find(registered, "from CSN ([0-9A-F/]+)")));
+
+  target->execute(
+      "INSERT INTO t VALUES (3); ALTER TABLE t ADD COLUMN note TEXT; UPDATE t SET note = 'new' "
+      "WHERE id = 1");
+  home.command("send extract e2 logend");
+  const std::string first =
+      find(home.command("view report e2"), "Transaction delivery commencing with CSN ([0-9A-F/]+)");
+  home.write_parameters("r2", fmt::format(R"(Replicat R2
+DBOPTIONS INTEGRATEDPARAMS ( parallelism 6 )
+DISCARDFILE ./dirrpt/R2_discard.txt, append, megabytes 10
+USERIDALIAS ggsource
+MAP {0}.*, TARGET {0}.*;)",
+                                          schema));
+  home.command(
+      fmt::format("add replicat R2 integrated exttrail ./dirdat/gz\nstart replicat r2 atcsn "
+                  "{}\nwait replicat r2",
+                  first));
+  CHECK(source->rows("t") == Rows{"1|new", "2|<null>", "3|<null>"});
+  CHECK(difference(*source, *target, {"t", "zz_dummy2"}) == kEqual);
+}
+
 }  // namespace
 }  // namespace trailspan::test

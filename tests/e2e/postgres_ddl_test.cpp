@@ -325,7 +325,11 @@ TEST_CASE_METHOD(Scenario, "trailspan replicate follows DDL, also while it is st
       "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t SELECT generate_series(1, 200000)");
   Subprocess command{
       {{program("trailspan"), "replicate", "--home", home.path(), source.url(), target.url()}}};
-  wait_until("the table is there", [&] { return !table_names(target).empty(); });
+  // The schema has been read by then, and perhaps copied.
+  const bool waits_for_copy = GENERATE(false, true);
+  wait_until("it is under way", [&] {
+    return waits_for_copy ? !table_names(target).empty() : exists(home.path() / "dirprm/ext.prm");
+  });
   for (int i = 0; i < 20; ++i)
     source.execute(
         fmt::format("ALTER TABLE t ADD c{0} int DEFAULT {0}; UPDATE t SET c{0} = -1 WHERE id = "

@@ -35,7 +35,7 @@ TEST_CASE("views, triggers and indexes follow, and a plain ALTER TABLE sends no 
   }
   const Home& home = pipeline.source_home();
   CHECK_THAT(output_of({program("logdump"), "--home", home.path(), "-c", "open dirdat/aa n all"}),
-             Contains("which was main.a") && !Contains("Truncate"));
+             Contains("which was main.a") && !Contains("Delete"));
   source.execute("CREATE VIRTUAL TABLE words USING fts5 (body)");
   pipeline.wait_until_caught_up();
   CHECK_THAT(home.event_log(), Contains("Not carried over: virtual table main.words"));

@@ -225,6 +225,8 @@ TEST_CASE_METHOD(Migration, "a table that is new in a whole schema is replicated
   replicate();
   home.command("SWITCHOVER rep");
   target.execute("CREATE TABLE late (n int); INSERT INTO late VALUES (1)");
+  home.command("WAIT rep_b");
+  CHECK(is_fenced(source, "DELETE FROM late"));
   home.command("SWITCHOVER rep_b");
   CHECK(source.rows("late") == Rows{"1"});
   CHECK(is_fenced(target, "DELETE FROM late"));
@@ -254,11 +256,108 @@ TEST_CASE_METHOD(Scenario, "a pump that has yet to deliver is waited for") {
   CHECK_THAT(command.finish().output, Contains("is the live side: the application"));
 }
 
-TEST_CASE("a replicat whose extract is in another home is not switched over") {
-  Scenario scenario{{.two_homes = true}};
-  scenario.pipeline.start();
-  CHECK_THAT(scenario.pipeline.target_home().failing_command("SWITCHOVER rep"),
-             Contains("no extract of this home feeds it"));
+// Each home reaches only its own database.
+struct TwoHomes : Scenario {
+  TwoHomes()
+      : Scenario{{.two_homes = true,
+                  .tables = "DDL\nTABLE public.*;",
+                  .maps = "DDL\nMAP public.*, TARGET public.*;"}} {
+    for (const Database* each : {&source, &target})
+      output_of({postgres_program("pgbench"), "-i", each->url()});
+    pipeline.start();
+  }
+
+  void grant() {
+    home.pair_with(other, other.port(), ", SWITCHOVER");
+    other.pair_with(home, home.port(), ", SWITCHOVER");
+    // Pairing anew has cut the pump's link, which it may take for a refusal.
+    home.command("STOP pmp\nSTART pmp");
+  }
+
+  Home& other = pipeline.target_home();
+};
+
+TEST_CASE_METHOD(TwoHomes, "between two homes, each must have granted it") {
+  const auto refusal = [&] { return other.failing_command("SWITCHOVER rep"); };
+  CHECK_THAT(refusal(), Contains("ADD PEER name, SWITCHOVER in each"));
+  grant();
+  other.pair_with(home, home.port());
+  CHECK_THAT(refusal(), Contains("has not granted SWITCHOVER"));
+  other.pair_with(home, home.port(), ", SWITCHOVER, RMTTRAIL ./dirdat/other");
+  CHECK_THAT(refusal(),
+             Contains("may write only ./dirdat/other") && Contains("is still the live side"));
+  CHECK(!is_fenced(source, "DELETE FROM pgbench_history"));
+  CHECK_THAT(home.command("INFO ALL"), !Contains("_B"));
+}
+
+TEST_CASE_METHOD(TwoHomes, "an application moves between two homes, and loses no transaction") {
+  grant();
+  source.execute("CREATE SEQUENCE tickets");
+  Database* live = &source;
+  Database* standby = &target;
+  for (int round = 1; round <= 3; ++round) {
+    CHECK(live->value("SELECT nextval('tickets')") == std::to_string(round));
+    live->execute(fmt::format("ALTER TABLE pgbench_tellers ADD c{0} int DEFAULT {0}", round));
+    Application application{*live};
+    CHECK_THAT(
+        round % 2 == 1 ? other.command("SWITCHOVER rep") : home.command("SWITCHOVER rep_b"),
+        Contains("Writes were paused for") && Contains("fails back, in the home at 127.0.0.1"));
+    std::swap(live, standby);
+    CHECK(history(*live) == application.await_refusal());
+    CHECK(difference(source, target, kTables) == kEqual);
+    CHECK(standby->query("SELECT FROM pg_replication_slots WHERE database = current_database()")
+              .empty());
+  }
+  CHECK_THAT(home.event_log() + other.event_log(), !Contains("ABENDING"));
+}
+
+TEST_CASE_METHOD(TwoHomes, "the source opens again by itself if the other home is lost halfway") {
+  grant();
+  other.command("SWITCHOVER rep");
+  home.command("SWITCHOVER rep_b");
+  // It is the replicat's last step that this holds up, by which time the source is fenced.
+  source.execute("CREATE SEQUENCE tickets; SELECT nextval('tickets')");
+  pipeline.wait_until_caught_up();
+  const auto blocker = target.connect();
+  blocker->execute("BEGIN; SELECT pg_advisory_xact_lock(hashtext('trailspan sequences'))");
+  Subprocess command{other.ggsci_launch("SWITCHOVER rep")};
+  const std::string write = "DELETE FROM pgbench_history WHERE false";
+  wait_until("the source is fenced", [&] { return is_fenced(source, write); });
+  other.kill("MGR");
+  wait_until("the source is open", [&] { return !is_fenced(source, write); });
+  CHECK(is_fenced(target, write));
+}
+
+TEST_CASE_METHOD(TwoHomes, "whichever manager is killed, the next switchover finishes the job") {
+  grant();
+  const std::string write = "DELETE FROM pgbench_history WHERE false";
+  std::mt19937 random{Catch::rngSeed()};
+  Database* live = &source;
+  Database* standby = &target;
+  Duration whole{};
+  for (int round = 0; round < 10; ++round) {
+    const Home& runner = round % 2 == 0 ? other : home;
+    const std::string command = round % 2 == 0 ? "SWITCHOVER rep" : "SWITCHOVER rep_b";
+    Application application{*live};
+    const Instant began = now();
+    Subprocess first{runner.ggsci_launch(command)};
+    const Home& victim = random() % 2 == 0 ? home : other;
+    if (round > 0) {
+      std::this_thread::sleep_for(whole * (round * 100 - static_cast<int>(random() % 100)) / 900);
+      victim.kill("MGR");
+    }
+    std::ignore = first.finish();
+    if (round == 0) whole = std::chrono::ceil<Duration>(now() - began);
+    CHECK((is_fenced(*standby, write) || round == 0 || is_fenced(*live, write)));
+
+    std::ignore = victim.ggsci("START MANAGER");
+    runner.command(command);
+    std::swap(live, standby);
+    CHECK(history(*live) == application.await_refusal());
+    CHECK(is_fenced(*standby, write));
+    CHECK(!is_fenced(*live, write));
+  }
+  CHECK(difference(source, target, kTables) == kEqual);
 }
 
 }  // namespace

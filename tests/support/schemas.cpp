@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/base/text.h"
-#include "tests/support/postgres.h"
+#include "tests/support/pipeline.h"
 
 namespace trailspan::test {
 namespace {
@@ -28,16 +28,30 @@ Rows shapes(Database& database) {
   Rows all;
   for (const std::string& table : table_names(database)) {
     const std::string name = quote_text(table);
-    const Rows columns = database.query(
+    Rows columns = database.query(
         is_sqlite(database)
             ? "SELECT name, pk > 0 FROM pragma_table_info(" + name + ")"
             : "SELECT attname, (attnum = ANY (coalesce(conkey, '{}')))::int FROM pg_attribute "
               "LEFT JOIN pg_constraint ON conrelid = attrelid AND contype = 'p' "
               "WHERE attrelid = quote_ident(" +
-                  name + ")::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum");
+                  name + ")::regclass AND attnum > 0 AND NOT attisdropped");
+    std::ranges::sort(columns);
     all.push_back(table + ": " + join(columns, ", "));
   }
   return all;
+}
+
+std::string difference_by_names(Database& source, Database& target) {
+  for (const std::string& table : table_names(source)) {
+    const Rows columns = source.query(
+        is_sqlite(source) ? "SELECT name FROM pragma_table_info(" + quote_text(table) + ")"
+                          : "SELECT column_name FROM information_schema.columns WHERE table_schema "
+                            "= 'public' AND table_name = " +
+                                quote_text(table));
+    const std::string view = "(SELECT " + join(columns, ", ") + " FROM " + table + ") AS " + table;
+    if (std::string found = difference(source, target, {view}); !found.empty()) return found;
+  }
+  return {};
 }
 
 std::string full_schema(Database& database) {
@@ -54,7 +68,7 @@ std::string full_schema(Database& database) {
   for (const std::string_view line : split_lines(dump)) {
     const auto has = [&](const char* part) { return line.find(part) != std::string_view::npos; };
     if (!line.empty() && !line.starts_with("--") && !line.starts_with('\\') && !has("trailspan") &&
-        !has("REPLICA IDENTITY"))
+        !has("REPLICA IDENTITY") && !has("WHEN TAG IN"))
       schema += std::string{line} + "\n";
   }
   return schema;

@@ -8,7 +8,6 @@
 #include "common/home/home.h"
 #include "common/net/sockets.h"
 #include "common/params/parser.h"
-#include "engines/registry.h"
 
 namespace trailspan::tool {
 namespace {
@@ -22,9 +21,7 @@ std::string extract_text(const Operands& operands) {
                   home::spell_login(operands.source.address, kSourceAlias), kTrail);
   for (const mapping::TablePattern& each : operands.tables)
     text += fmt::format("TABLE {};\n", each.spelling());
-  const Engine& source = engine_for(operands.source.address);
-  if (source.copy_sequences == nullptr || &source != &engine_for(operands.target.address))
-    return text;
+  if (operands.source.engine->read_sequences == nullptr || !operands.is_one_engine()) return text;
   for (const mapping::TablePattern& each : operands.tables) {
     if (each.table.spelling() == "*") text += fmt::format("SEQUENCE {};\n", each.spelling());
   }

@@ -49,6 +49,7 @@ class Preflight {
   void check_source() {
     const auto setup = source_.engine->open_setup(source_.address);
     identity_ = setup->identity();
+    plan_.schema_version = setup->schema_version();
     if (intent_.is_new) {
       for (const Error& problem : setup->find_obstacles(intent_.captured)) note(problem);
     }

@@ -12,6 +12,7 @@ namespace trailspan::tool {
 struct Plan {
   std::vector<std::string> problems{};  // each with its remedy
   std::size_t tables = 0;
+  std::string schema_version{};  // the source's, from before the rest was worked out
   // The missing tables: within one engine by its own definitions, and else by their outlines.
   SchemaRequest request{};
   SchemaCopy schema{};

@@ -2,6 +2,7 @@
 // operator could do in ggsci, and each step can be repeated.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <future>
 #include <iostream>
@@ -11,6 +12,7 @@
 #include "common/home/home.h"
 #include "common/process/client.h"
 #include "common/trail/local_store.h"
+#include "engines/api/matching.h"
 #include "tools/trailspan/pipeline_files.h"
 #include "tools/trailspan/preflight.h"
 #include "tools/trailspan/verbs.h"
@@ -35,8 +37,9 @@ void recall_password(Database& database, const params::Alias& alias) {
     database.address.password = stored->password;
 }
 
-// Returns what to tell the operator.
-std::vector<std::string> create_target_tables(const Database& target, const Plan& plan) {
+// Returns what to tell the operator. It commits only if the plan then still holds.
+std::vector<std::string> create_target_tables(const Database& target, const Plan& plan,
+                                              const std::function<bool()>& still_holds) {
   std::vector<std::string> lines;
   if (target.is_missing_file()) {
     target.engine->create_file(target.address.after_scheme());
@@ -49,6 +52,7 @@ std::vector<std::string> create_target_tables(const Database& target, const Plan
   connection->run(plan.schema.statements);
   const Creation creation = create_tables(*connection, plan.new_tables);
   if (!creation.failures.empty()) throw Error{{.failed = creation.failures.begin()->second}};
+  if (!still_holds()) return lines;
   connection->commit_set_up();
 
   lines.push_back(fmt::format("Created {} on the target.", counted(count, "table")));
@@ -58,16 +62,31 @@ std::vector<std::string> create_target_tables(const Database& target, const Plan
   return lines;
 }
 
-// Each side has work to do for every table, so they do it at the same time.
-void prepare_both_sides(process::Client& manager, const Database& target, const Plan& plan) {
-  auto creating =
-      std::async(std::launch::async, create_target_tables, std::cref(target), std::cref(plan));
+// Each side has work to do for every table, so they do it at the same time. DDL from before the
+// extract was added never reaches its trail, so after any the plan is made again.
+void prepare_both_sides(process::Client& manager, const Operands& operands, const Intent& intent,
+                        Plan& plan) {
   const bool is_new = !has_group(kExtract);
-  if (is_new) command(manager, "ADD EXTRACT EXT, TRANLOG, BEGIN NOW");
+  const auto prepare_source = [&] {
+    if (is_new) command(manager, "ADD EXTRACT EXT, TRANLOG, BEGIN NOW");
+    const Database& source = operands.source;
+    return source.engine->open_setup(source.address)->schema_version() == plan.schema_version;
+  };
+  const std::shared_future<bool> holds = std::async(std::launch::async, prepare_source);
   try {
-    for (const std::string& line : creating.get()) say(line);
+    std::vector<std::string> lines =
+        create_target_tables(operands.target, plan, [&] { return holds.get(); });
+    if (!holds.get()) {
+      plan = preflight(operands, intent);
+      if (!plan.problems.empty()) throw Error{{.failed = join(plan.problems, " ")}};
+      std::ranges::move(create_target_tables(operands.target, plan, [] { return true; }),
+                        std::back_inserter(lines));
+    }
+    for (const std::string& line : lines) say(line);
   } catch (const Error&) {
-    if (is_new) manager.send("DELETE EXTRACT EXT");  // or the source would keep its log for nothing
+    holds.wait();
+    // Or the source would keep its log for nothing.
+    if (is_new && has_group(kExtract)) manager.send("DELETE EXTRACT EXT");
     throw;
   }
 }
@@ -101,7 +120,7 @@ int replicate(const Arguments& arguments) {
     recall_password(operands.target, kTargetAlias);
   }
 
-  const Plan plan = preflight(operands, intent);
+  Plan plan = preflight(operands, intent);
   for (const std::string& problem : plan.problems)
     std::cerr << "ERROR: " << printable(problem) << '\n';
   if (!plan.problems.empty()) {
@@ -119,14 +138,17 @@ int replicate(const Arguments& arguments) {
   if (arguments.contains("undo") && keep_trail_for_undo()) command(manager, "REFRESH MANAGER");
   if (arguments.contains("undo") && ask_for_old_values() && has_group(kExtract))
     command(manager, "REGISTER EXTRACT EXT");
-  prepare_both_sides(manager, operands.target, plan);
+  prepare_both_sides(manager, operands, intent, plan);
   if (!has_group(kReplicat)) command(manager, "ADD REPLICAT REP, EXTTRAIL " + kTrail);
   command(manager, "START EXTRACT EXT");
   // On a first run, any rows are those that came with the tables' definitions.
   command(manager, fmt::format("LOAD REPLICAT REP, NEW{}",
                                intent.is_new || intent.may_overwrite ? ", REPLACE" : ""));
-  if (operands.is_one_engine() && operands.source.engine->copy_sequences != nullptr)
-    operands.source.engine->copy_sequences(plan.request);
+  if (const auto read = operands.source.engine->read_sequences;
+      read != nullptr && operands.is_one_engine()) {
+    advance_sequences(*operands.target.engine->open_target(operands.target.address), intent.mapped,
+                      read(operands.source.address, intent.captured));
+  }
   command(manager, "WAIT REPLICAT REP, TIMEOUT 1000000");
 
   say(fmt::format("The target is live, with {}. The manager keeps it so.",
