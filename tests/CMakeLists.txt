@@ -8,8 +8,8 @@ target_compile_definitions(tests_support_library PRIVATE
   PROGRAMS_FOLDER="${PROJECT_BINARY_DIR}/bin" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 add_dependencies(tests_support_library programs)
 
-add_executable(bench bench/load.cpp bench/main.cpp bench/sqlite.cpp bench/tools.cpp
-  bench/workloads.cpp)
+add_executable(bench bench/load.cpp bench/main.cpp bench/migration.cpp bench/sqlite.cpp
+  bench/tools.cpp bench/workloads.cpp)
 target_link_libraries(bench PRIVATE ts::tests_support)
 
 # One program holds every test, and ctest runs it once per file.

@@ -58,8 +58,8 @@ DECLARE
 BEGIN
   IF current_setting('trailspan.busy', true) = 'on' THEN RETURN; END IF;
   SELECT array_agg(DISTINCT c.oid) INTO unlisted
-  FROM regexp_matches(trailspan.statement_text(), 'table\s([^;]*)\mset\s+unlogged', 'gi') AS found,
-       regexp_matches(found[1], '"((?:[^"]|"")+)"|([\w$]+)', 'g') AS word
+  FROM regexp_matches(trailspan.statement_text(), 'table\s([^;]*)\mset\s+unlogged', 'gi') AS clause,
+       regexp_matches(clause[1], '"((?:[^"]|"")+)"|([\w$]+)', 'g') AS word
   JOIN pg_class c ON relname = coalesce(replace(word[1], '""', '"'), lower(word[2]))
   WHERE trailspan.is_listed(c.oid) AND pg_has_role(session_user, relowner, 'MEMBER');
   IF unlisted IS NULL THEN RETURN; END IF;

@@ -10,6 +10,7 @@
 
 #include "tests/bench/figures.h"
 #include "tests/bench/load.h"
+#include "tests/bench/migration.h"
 #include "tests/bench/sqlite.h"
 #include "tests/bench/tools.h"
 #include "tests/bench/workloads.h"
@@ -259,7 +260,7 @@ void measure_memory(Servers& servers) {
 void measure(const std::set<std::string>& chosen) {
   std::set<std::string> known{"ceiling", "delay",  "load",        "load-size", "mapping",
                               "memory",  "sqlite", "sqlite-size", "discard",   "info",
-                              "search",  "tools",  "switchover"};
+                              "search",  "tools",  "switchover",  "ddl"};
   for (const Workload& workload : workloads()) known.insert(workload.name);
   if (!std::ranges::includes(known, chosen)) {
     throw std::runtime_error{fmt::format("choose among: {}", fmt::join(known, " "))};
@@ -285,6 +286,7 @@ void measure(const std::set<std::string>& chosen) {
   if (wanted.contains("info")) measure_info();
   if (wanted.contains("search")) measure_search();
   if (wanted.contains("tools")) measure_tools(servers.source, servers.target);
+  if (wanted.contains("ddl")) measure_ddl(servers.source, servers.target);
   if (wanted.contains("switchover")) measure_switchover(servers.source, servers.target);
   if (wanted.contains("ceiling")) measure_ceiling(servers);
   if (wanted.contains("delay")) measure_delay(servers);

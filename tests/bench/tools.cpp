@@ -129,38 +129,4 @@ void measure_tools(PostgresServer& source, PostgresServer& target) {
   }
 }
 
-void measure_switchover(PostgresServer& source, PostgresServer& target) {
-  for (const int idle_tables : {0, 500}) {
-    PostgresPair databases{source, target};
-    workloads().front().prepare(databases.source);
-    for (int i = 0; i < idle_tables; ++i)
-      databases.source.execute(fmt::format(
-          "CREATE TABLE t{} (id serial PRIMARY KEY); INSERT INTO t{} DEFAULT VALUES", i, i));
-    const Home home;
-    output_of({program("trailspan"), "replicate", databases.source.url(), databases.target.url(),
-               "--home", home.path()});
-    std::vector<double> pauses;
-    std::vector<double> totals;
-    for (int turn = 0; turn < 6; ++turn) {
-      const Database& live = turn % 2 == 0 ? databases.source : databases.target;
-      Subprocess load{{{postgres_program("pgbench"), "-n", "-c4", "-R1000", "-T600", "-Mprepared",
-                        live.url()}}};
-      std::this_thread::sleep_for(3s);
-      const Instant began = now();
-      const std::string output =
-          home.command(turn % 2 == 0 ? "SWITCHOVER rep" : "SWITCHOVER rep_b");
-      totals.push_back(seconds(now() - began));
-      pauses.push_back(std::stod(output.substr(output.find("paused for ") + 11)));
-      std::ignore = load.finish();
-    }
-    if (const std::string found =
-            difference(databases.source, databases.target, workloads().front().tables);
-        found != kEqual)
-      throw std::runtime_error{found};
-    fmt::print(
-        "switchover with {} more tables: paused {:.0f} ms ({:.0f}), whole command {:.1f} s\n",
-        idle_tables, percentile(pauses, 0.5), fmt::join(pauses, " "), percentile(totals, 0.5));
-  }
-}
-
 }  // namespace trailspan::test

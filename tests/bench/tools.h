@@ -11,7 +11,5 @@ void measure_info();
 void measure_search();
 // logdump, reverse and UNDO, beside the extract that wrote their trail.
 void measure_tools(PostgresServer& source, PostgresServer& target);
-// How long writes pause under pgbench.
-void measure_switchover(PostgresServer& source, PostgresServer& target);
 
 }  // namespace trailspan::test
