@@ -2,6 +2,7 @@
 --
 -- Invariant: trailspan.parts changes in the same transaction as the catalog, so the difference
 -- between the two is always the work of the statement at hand.
+-- OFFSET 0 keeps the planner from reading a whole table to answer one EXISTS.
 
 -- As with trailspan.definitions, the inserts reach extracts in order with the rows.
 CREATE TABLE trailspan.ddl (
@@ -67,7 +68,8 @@ END
 $$;
 
 -- Learns some of the objects that it does not know yet, and returns the place to go on from.
-CREATE FUNCTION trailspan.learn_objects(after oid) RETURNS oid LANGUAGE sql SET jit = off AS $$
+CREATE FUNCTION trailspan.learn_objects(after oid) RETURNS oid LANGUAGE sql
+SET jit = off SET plan_cache_mode = force_generic_plan AS $$
   SELECT max(oid) FROM (
     SELECT * FROM (
       SELECT tableoid, oid FROM pg_class WHERE relkind IN ('r', 'p', 'v', 'm', 'S')
@@ -78,7 +80,7 @@ CREATE FUNCTION trailspan.learn_objects(after oid) RETURNS oid LANGUAGE sql SET 
     ) AS objects (catalog, oid)
     WHERE oid > after AND (oid >= 16384 OR catalog = 'pg_namespace'::regclass)
     ORDER BY oid FETCH FIRST 200 ROWS WITH TIES) AS some_objects
-  WHERE CASE WHEN EXISTS (SELECT FROM trailspan.parts WHERE (class, object, id) = (catalog, oid, '')) THEN true
+  WHERE CASE WHEN EXISTS (SELECT FROM trailspan.parts WHERE (class, object, id) = (catalog, oid, '') OFFSET 0) THEN true
         ELSE trailspan.remember(catalog, oid, '{}', ARRAY(SELECT trailspan.parts_of(catalog, oid, false)))::text = ''
         END
 $$;
@@ -176,7 +178,7 @@ BEGIN
         OR classid = refclassid AND deptype IN ('a', 'i') AND EXISTS (SELECT FROM pg_sequence WHERE seqrelid = objid))
       UNION ALL SELECT f.class, conrelid FROM pg_depend JOIN pg_constraint k ON (classid, objid) = (k.tableoid, k.oid)
       WHERE (refclassid, refobjid, confrelid) = (f.class, f.id, f.id) AND NOT EXISTS (  -- and its keys' new referrers
-        SELECT FROM trailspan.parts p WHERE (p.class, p.object, p.id) = (f.class, conrelid, 'constraint ' || k.oid))
+        SELECT FROM trailspan.parts p WHERE (p.class, p.object, p.id) = (f.class, conrelid, 'constraint ' || k.oid) OFFSET 0)
       UNION ALL SELECT f.class, inhrelid FROM pg_inherits WHERE inhparent = f.id
       UNION ALL SELECT p.class, p.object FROM trailspan.parts p WHERE what = 'parent' AND p.id = 'parent ' || f.id
     ) AS member)
@@ -196,6 +198,21 @@ CREATE FUNCTION trailspan.relabelled(enum oid) RETURNS SETOF jsonb LANGUAGE sql 
   WHERE reltype IN (SELECT id FROM types) AND relkind = 'r' AND pg_relation_size(c.oid) > 0
 $$;
 
+-- Remarks on what the statement names that has no parts. Call it while the others still have theirs.
+CREATE FUNCTION trailspan.unknown_objects(event text, tag_of_statement text) RETURNS jsonb[]
+LANGUAGE plpgsql AS $$
+BEGIN
+  RETURN ARRAY(
+    SELECT trailspan.remark(CASE WHEN subject IS NULL THEN 'PRIVILEGES' ELSE upper(n.type) END,
+                            jsonb_build_array(coalesce(schema, ''), n.name), tag, 'optional')
+    FROM trailspan.named(event, tag_of_statement) n
+    WHERE tag IS NOT NULL AND trailspan.is_user_schema(coalesce(schema, '')::name)
+      AND n.type !~ '^(publication|subscription|event trigger|schema)'
+      AND (tag = 'COMMENT' AND n.type ~ 'index|constraint|trigger|extension' OR tag ^@ 'REFRESH'
+           OR NOT EXISTS (SELECT FROM trailspan.parts p WHERE (p.class, p.object) = (catalog, subject) OFFSET 0)));
+END
+$$;
+
 CREATE FUNCTION trailspan.write_ddl(entries jsonb[], creates oid) RETURNS void LANGUAGE sql AS $$
   INSERT INTO trailspan.ddl SELECT pg_current_wal_insert_lsn(), pg_backend_pid(), creates,
     jsonb_build_object('format', 1, 'objects', entries, 'schemas', ARRAY(
@@ -204,7 +221,9 @@ CREATE FUNCTION trailspan.write_ddl(entries jsonb[], creates oid) RETURNS void L
   FROM CAST(to_jsonb(entries) AS text) AS words WHERE entries <> '{}'
 $$;
 
-CREATE FUNCTION trailspan.log_ddl(event text, tag_of_statement text) RETURNS void LANGUAGE plpgsql AS $$
+-- Planning would take longer than the work, and a plan must outlast the tables' growth.
+CREATE FUNCTION trailspan.log_ddl(event text, tag_of_statement text) RETURNS void LANGUAGE plpgsql
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 DECLARE
   rewritten oid[] := string_to_array(nullif(current_setting('trailspan.rewritten', true), ''), ' ');
   entries jsonb[] := '{}';
@@ -213,18 +232,7 @@ DECLARE
 BEGIN
   PERFORM set_config('trailspan.rewritten', '', true);
   rewritten := coalesce(rewritten, '{}');
-  FOR one IN
-    SELECT n.* FROM trailspan.named(event, tag_of_statement) n
-    WHERE tag IS NOT NULL AND trailspan.is_user_schema(coalesce(schema, '')::name)
-      AND type !~ '^(publication|subscription|event trigger|schema)'
-      AND (tag = 'COMMENT' AND type ~ 'index|constraint|trigger|extension' OR tag ^@ 'REFRESH'
-           OR NOT EXISTS (SELECT FROM trailspan.parts p WHERE (p.class, p.object) = (catalog, subject))
-              AND NOT EXISTS (SELECT FROM trailspan.parts_of(catalog, subject, false)))
-  LOOP
-    entries := entries || trailspan.remark(
-      CASE WHEN one.subject IS NULL THEN 'PRIVILEGES' ELSE upper(one.type) END,
-      jsonb_build_array(coalesce(one.schema, ''), one.name), one.tag, 'optional');
-  END LOOP;
+  IF event = 'sql_drop' THEN entries := trailspan.unknown_objects(event, tag_of_statement); END IF;
   FOR one IN SELECT * FROM trailspan.affected(event, rewritten) LOOP
     entry := trailspan.follow(one.catalog, one.subject, rewritten);
     CONTINUE WHEN entry IS NULL;
@@ -233,7 +241,8 @@ BEGIN
       entries := entries || ARRAY(SELECT trailspan.relabelled(one.subject));
     END IF;
   END LOOP;
+  IF event <> 'sql_drop' THEN entries := entries || trailspan.unknown_objects(event, NULL); END IF;
   PERFORM trailspan.write_ddl(entries, (
-    SELECT subject FROM trailspan.named(event, NULL) WHERE tag IN ('CREATE TABLE AS', 'SELECT INTO')));
+    SELECT subject FROM trailspan.named(event, NULL) WHERE tag_of_statement IN ('CREATE TABLE AS', 'SELECT INTO')));
 END
 $$;

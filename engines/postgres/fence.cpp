@@ -55,6 +55,7 @@ class TriggerFence final : public Fence {
   TriggerFence(const DatabaseAddress& address, const CaptureName& capture)
       : connection_{address, "trailspan"}, name_{capture.text + "_fence"} {
     connection_.execute(kShortLockTimeout);
+    connection_.execute("SET trailspan.busy = on");  // our DDL is not for the event triggers
   }
 
   void build(const mapping::Rules& tables) override {
