@@ -16,6 +16,10 @@ using Need = DdlStep::Need;
 constexpr std::uint64_t kFirst = 0;
 constexpr std::uint64_t kLast = 2 * DdlStep::kMove;
 
+Error rows_would_be_lost() {
+  return Error{{.failed = "its rows would be lost, and no MAP could load them again"}};
+}
+
 bool keeps_names(const mapping::Rule& rule) {
   return rule.target.table.spelling() == "*" ||
          rule.target.table.spelling() == rule.source.table.spelling();
@@ -188,6 +192,8 @@ void SchemaFollower::plan_change(const Work& work, const TableName& from, const 
   const DdlObject& object = work.object;
   TableStates& states = loader_.states();
   if (!work.is_native && object.place().outline.empty()) return;
+  if (object.is_rewritten && !work.new_source && session_.target.holds_rows(from))
+    throw rows_would_be_lost();
   if (work.old_source && work.new_source && !object.is_observed) {
     const TableName& old_source = *work.old_source;
     const TableName& source = *work.new_source;
@@ -241,8 +247,7 @@ void SchemaFollower::plan_outline_change(const Work& work, const TableName& from
                       parents());
   const bool is_filtered = work.copy.rule != nullptr && work.copy.rule->shapes_rows();
   if (needs_new_rows && (is_filtered || session_.target.holds_rows(from))) {
-    if (!work.new_source)
-      throw Error{{.failed = "its rows would be lost, and no MAP could load them again"}};
+    if (!work.new_source) throw rows_would_be_lost();
     session_.target.truncate(std::array{Truncate{from}});
     reload(*work.new_source, "the target cannot work out the new values of its rows");
   }

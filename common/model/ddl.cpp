@@ -82,6 +82,9 @@ Ddl Ddl::decode(std::string_view bytes) {
                                                                  .is_rewritten = in.flag(),
                                                                  .omits_indexes = in.flag(),
                                                                  .is_observed = in.flag()});
+    // A replicat that trusts no SQL still renames tables.
+    if (object.type == kTableType && !object.arguments.empty())
+      in.malformed("a table has arguments");
     if (!object.before && !object.after) in.malformed("an object has no name");
   }
   return ddl;

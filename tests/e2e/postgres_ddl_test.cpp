@@ -235,6 +235,21 @@ TEST_CASE_METHOD(Mirror, "what cannot be carried over is named") {
     CHECK_THAT(home.event_log(), Contains(part));
 }
 
+TEST_CASE_METHOD(Mirror,
+                 "an unmapped table follows DDL if that is asked for, and keeps its own rows") {
+  pipeline.on_both("CREATE TABLE t (n int)");
+  pipeline.options().tables = "DDL INCLUDE ALL\nTABLE public.t;";
+  pipeline.options().maps = "DDL INCLUDE ALL\nMAP public.t, TARGET public.t;";
+  pipeline.start();
+  source.execute(
+      "CREATE SCHEMA other; CREATE TABLE other.u (n int); INSERT INTO other.u VALUES (1)");
+  pipeline.wait_until_caught_up();
+  target.execute("INSERT INTO other.u VALUES (7)");
+  source.execute("ALTER TABLE other.u ALTER n TYPE text USING n + 1");
+  CHECK_THAT(home.await_abend("rep"), Contains("its rows would be lost"));
+  CHECK(target.rows("other.u") == Rows{"7"});
+}
+
 TEST_CASE_METHOD(Mirror, "a replicat with no DDL statement runs none of the source's SQL") {
   pipeline.options().maps = "MAP *.*, TARGET *.*;";
   pipeline.start();

@@ -155,6 +155,13 @@ TEST_CASE("parameters are read as people really write them") {
   }
 }
 
+TEST_CASE("DDL is refused where it would come back") {
+  CHECK_THROWS_WITH(
+      params::parse("EXTRACT e\nSOURCEDB d\nEXTTRAIL aa\nDDL\nIGNOREREPLICATES\nTABLE a.t;",
+                    "x.prm", kE),
+      Contains("DDL cannot be combined with IGNOREREPLICATES"));
+}
+
 TEST_CASE("a task's file needs no name") {
   CHECK(params::parse("SPECIALRUN\nTARGETDB d\nMAP a.t, TARGET a.t;", "x.prm", kR).is_task);
   CHECK(params::parse("SOURCEISTABLE\nSOURCEDB d\nEXTFILE f\nTABLE a.t;", "x.prm", kE).is_task);
@@ -191,7 +198,6 @@ constexpr auto kMistakes = std::to_array<Case>({
     {kE, "DDL INCLUDE", "expected MAPPED, ALL, OPTYPE, OBJTYPE or OBJNAME"},
     {kE, "DDL EXCLUDE OBJTYPE 'tabel'", "x.prm:5:21: there is no OBJTYPE 'TABEL'."},
     {kE, "DDL\nDDL EXCLUDE OPTYPE DROP", "x.prm:6:1: DDL is given twice."},
-    {kE, "DDL\nIGNOREREPLICATES", "DDL cannot be combined with IGNOREREPLICATES"},
     {kR, "DDLERROR 12 IGNORE", "x.prm:4:10: expected an error, or its SQLSTATE"},
     {kR, "DDLOPTIONS REPORT, MAPSCHEMAS", "x.prm:4:20: MAPSCHEMAS is not supported"},
     {kE, "EXCLUDETAG +", "x.prm:5:1: EXCLUDETAG is not supported"},
