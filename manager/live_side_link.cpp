@@ -276,7 +276,7 @@ void serve_live_side(const Command& command, ByteReader greeting, const home::Pe
   const std::optional<Half> half = capturing_half(command, trail, GroupName{greeting.blob()});
   if (!half || !is_sent_to(command, *half, peer)) return protocol::send(link, Kind::done);
 
-  const auto lock = lock_switchover();
+  [[maybe_unused]] const auto lock = lock_switchover();
   log::info(log::Event::command,
             fmt::format("Peer {} is switching {} over.", peer.name, half->end().text()));
   const auto side = make_live_side(command, *half);

@@ -45,28 +45,7 @@ bool SchemaFollower::take(const Ddl& ddl, const Origin& origin) {
   if (objects.empty()) return false;
 
   session_.applier.flush();
-  for (const DdlObject& object : objects) {
-    const bool by_steps = is_native(ddl, object);
-    for (Copy& copy : find_copies(rules_, session_.target, object, by_steps)) {
-      Work work{ddl, object, std::move(copy), by_steps};
-      const auto source = [&](const std::optional<TableName>& name,
-                              const std::optional<DdlPlace>& place) {
-        return name && place && object.type == kTableType
-                   ? rules_.taken_as(place->name, place->owner)
-                   : std::nullopt;
-      };
-      work.old_source = source(work.copy.from, object.before);
-      work.new_source = source(work.copy.to, object.after);
-      const std::optional<TableName>& table = work.old_source ? work.old_source : work.new_source;
-      if (table && loader_.holds(*table, origin.csn)) continue;
-      try {
-        plan(work);
-      } catch (const Error& error) {
-        if (error.recovery() != Recovery::needs_operator) throw;
-        add_own(work, {DdlStep{.what = error.what()}});
-      }
-    }
-  }
+  for (const DdlObject& object : objects) plan(ddl, object, origin.csn);
   if (tasks_.empty()) return false;
   for (const DdlTask& failed : runner_.run(std::exchange(tasks_, {}))) settle(failed, origin);
   session_.router.clear();
@@ -78,12 +57,40 @@ bool SchemaFollower::is_native(const Ddl& ddl, const DdlObject& object) const {
          (dialect_.translate || std::ranges::all_of(rules_.included, keeps_names));
 }
 
-void SchemaFollower::plan(Work work) {
+void SchemaFollower::plan(const Ddl& ddl, const DdlObject& object, std::string_view csn) {
+  const auto source = [&](const std::optional<TableName>& copy,
+                          const std::optional<DdlPlace>& place) -> std::optional<TableName> {
+    if (!copy || !place || object.type != kTableType) return std::nullopt;
+    return rules_.taken_as(place->name, place->owner);
+  };
+  const bool by_steps = is_native(ddl, object);
+  for (const Copy& copy : find_copies(rules_, session_.target, object, by_steps)) {
+    const Work work{ddl,
+                    object,
+                    copy,
+                    by_steps,
+                    source(copy.from, object.before),
+                    source(copy.to, object.after)};
+    if (const auto& table = work.source(); table && loader_.holds(*table, csn)) continue;
+    try {
+      plan(work);
+    } catch (const Error& error) {
+      if (error.recovery() != Recovery::needs_operator) throw;
+      add_own(work, {DdlStep{.what = error.what()}});
+    }
+  }
+}
+
+void SchemaFollower::plan(const Work& work) {
   const DdlObject& object = work.object;
   const auto& [from, to, rule, changes_rule] = work.copy;
   if (object.type == kSchemaType) return plan_schema(work);
-  if (!may_follow(work)) return;
-  if (work.is_native) {
+  if (is_hindered(work)) return;
+  if (!work.is_native) {
+    report_steps(work);
+    if (object.type != kTableType) return;
+  } else {
+    if (object.type == "TYPE" || object.type == "DOMAIN") restart_loads();
     for (const auto& source : {work.old_source, work.new_source}) {
       if (source) followed_.insert(*source);
     }
@@ -99,36 +106,35 @@ void SchemaFollower::plan(Work work) {
   }
 }
 
-bool SchemaFollower::may_follow(const Work& work) {
+bool SchemaFollower::is_hindered(const Work& work) {
+  const std::optional<TableName>& source = work.source();
+  if (!source || work.copy.rule == nullptr) return false;
+  const std::string_view why = hindrance(rules_, *work.copy.rule, *source, loader_.states());
+  if (!why.empty() && !work.object.is_observed)
+    report_omission(work.object, fmt::format("DDL, since {}", why));
+  return !why.empty();
+}
+
+// For an object whose steps are not run. What a table loses by that, its outlines tell.
+void SchemaFollower::report_steps(const Work& work) {
   const DdlObject& object = work.object;
-  const std::optional<TableName>& source = work.old_source ? work.old_source : work.new_source;
-  if (source && work.copy.rule != nullptr) {
-    if (const std::string_view why = hindrance(rules_, *work.copy.rule, *source, loader_.states());
-        !why.empty()) {
-      if (!object.is_observed) report_omission(object, fmt::format("DDL, since {}", why));
-      return false;
-    }
+  std::vector<DdlStep> remarks = object.steps;
+  std::erase_if(remarks, [](const DdlStep& step) { return !step.sql.empty(); });
+  if (!object.is_observed) add_own(work, remarks);
+  if (object.type == kTableType || !remarks.empty() || object.place().owner) return;
+  if (work.ddl.engine != dialect_.engine) {
+    report_omission(object, "only tables follow another engine's DDL");
+  } else {
+    report_omission(object, settings_.trusts_ddl ? "the MAPs change the names of tables"
+                                                 : "the replicat's file has no DDL statement");
   }
-  if (work.is_native) {
-    // Changes that wait for a load are in the terms of the old type.
-    for (const auto& [name, state] : loader_.states()) {
-      if (state.has_snapshot() && (object.type == "TYPE" || object.type == "DOMAIN"))
-        loader_.reload(name);
-    }
-    return true;
+}
+
+// The changes that wait for a load are in the terms of an old type.
+void SchemaFollower::restart_loads() {
+  for (const auto& [name, state] : loader_.states()) {
+    if (state.has_snapshot()) loader_.reload(name);
   }
-  const auto is_remark = [](const DdlStep& step) { return step.sql.empty(); };
-  if (object.type == kTableType || std::ranges::any_of(object.steps, is_remark)) {
-    std::vector<DdlStep> remarks;
-    std::ranges::copy_if(object.steps, std::back_inserter(remarks), is_remark);
-    if (!object.is_observed) add_own(work, remarks);
-  } else if (!object.place().owner) {
-    report_omission(object, work.ddl.engine != dialect_.engine
-                                ? "only tables follow another engine's DDL"
-                            : settings_.trusts_ddl ? "the MAPs change the names of tables"
-                                                   : "the replicat's file has no DDL statement");
-  }
-  return object.type == kTableType;
 }
 
 // Its objects move by themselves. The target may have others in it.
@@ -188,33 +194,41 @@ void SchemaFollower::plan_removal(const Work& work, const TableName& name) {
   }
 }
 
-void SchemaFollower::plan_change(const Work& work, const TableName& from, const TableName& to) {
+// Returns whether the table was being loaded.
+bool SchemaFollower::follow_state(const Work& work, const TableName& old_source,
+                                  const TableName& source) {
   const DdlObject& object = work.object;
   TableStates& states = loader_.states();
+  const bool is_loading =
+      states[old_source].phase != LoadPhase::live || states[source].has_snapshot();
+  const bool is_stale = work.copy.changes_rule ||
+                        (object.is_rewritten && session_.target.holds_rows(work.copy.from.value()));
+  if (is_stale) reload(old_source, "its rows have changed without being logged");
+  if (is_loading) loader_.reload(old_source);
+  if (source == old_source) return is_loading;
+
+  // Otherwise it is a partition, and the state is its root's.
+  if (source == object.place().name) {
+    if (std::exchange(states[source].is_left_behind, false))
+      add_own(work, plan_drop(dialect_, work.copy.to.value()));
+    states[source].is_ours = states[old_source].is_ours;
+  }
+  if (is_loading || is_stale) loader_.reload(source);
+  if (old_source == object.before.value().name) states.remove(old_source);
+  states.save(source);
+  followed_.insert(source);
+  return is_loading;
+}
+
+void SchemaFollower::plan_change(const Work& work, const TableName& from, const TableName& to) {
+  const DdlObject& object = work.object;
   if (!work.is_native && object.place().outline.empty()) return;
   if (object.is_rewritten && !work.new_source && session_.target.holds_rows(from))
     throw rows_would_be_lost();
-  if (work.old_source && work.new_source && !object.is_observed) {
-    const TableName& old_source = *work.old_source;
-    const TableName& source = *work.new_source;
-    const bool is_loading =
-        states[old_source].phase != LoadPhase::live || states[source].has_snapshot();
-    const bool is_stale =
-        work.copy.changes_rule || (object.is_rewritten && session_.target.holds_rows(from));
-    if (is_stale) reload(old_source, "its rows have changed without being logged");
-    if (is_loading) loader_.reload(old_source);
-    if (source != old_source) {
-      if (source == object.place().name && std::exchange(states[source].is_left_behind, false))
-        add_own(work, plan_drop(dialect_, to));
-      if (source == object.place().name) states[source].is_ours = states[old_source].is_ours;
-      if (is_loading || is_stale) loader_.reload(source);
-      if (old_source == object.before.value().name) states.remove(old_source);
-      states.save(source);
-      followed_.insert(source);
-    }
-    // A load creates it, as it is by then.
-    if (is_loading && dialect_.find(from) == Occupant::none) return;
-  }
+  const bool is_loading = work.old_source && work.new_source && !object.is_observed &&
+                          follow_state(work, *work.old_source, *work.new_source);
+  // A load creates it, as it is by then.
+  if (is_loading && dialect_.find(from) == Occupant::none) return;
   if (from != to) {
     make_room(work, to);
     add_own(work, dialect_.rename(object, from, to), DdlStep::kMove);

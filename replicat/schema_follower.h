@@ -34,11 +34,19 @@ class SchemaFollower {
     // The names under which its rows come, if it is a table that is mapped.
     std::optional<TableName> old_source{};
     std::optional<TableName> new_source{};
+
+    [[nodiscard]] const std::optional<TableName>& source() const {
+      return old_source ? old_source : new_source;
+    }
   };
 
   [[nodiscard]] bool is_native(const Ddl& ddl, const DdlObject& object) const;
-  void plan(Work work);
-  [[nodiscard]] bool may_follow(const Work& work);
+  void plan(const Ddl& ddl, const DdlObject& object, std::string_view csn);
+  void plan(const Work& work);
+  bool is_hindered(const Work& work);
+  void report_steps(const Work& work);
+  void restart_loads();
+  bool follow_state(const Work& work, const TableName& old_source, const TableName& source);
   void plan_schema(const Work& work);
   void plan_creation(const Work& work, const TableName& name);
   void plan_removal(const Work& work, const TableName& name);

@@ -102,10 +102,7 @@ void Reversal::check_range(trail::Order order) {
       if (selection_.end && std::is_gt(compare(*begin, *selection_.end, order))) break;
       open = {std::string{begin->csn}, begin->commit_time};
     } else if (const auto* ddl = std::get_if<Ddl>(&entry->record)) {
-      for (const DdlObject& each : ddl->objects) {
-        if (each.type == kTableType && !each.after && selects(Truncate{each.place().name}))
-          throw dropped(each.place().name);
-      }
+      check(*ddl);
     } else if (selects(entry->record)) {
       check(*entry, open);
       has_changes = true;
@@ -134,6 +131,13 @@ void Reversal::check(const trail::Entry& entry, const std::optional<Summary::Sta
   if (!start_) start_ = entry.start;
   is_encrypted_ = is_encrypted_ || entry.is_encrypted;
   end_ = entry.end();
+}
+
+void Reversal::check(const Ddl& ddl) {
+  for (const DdlObject& each : ddl.objects) {
+    if (each.type == kTableType && !each.after && selects(Truncate{each.place().name}))
+      throw dropped(each.place().name);
+  }
 }
 
 void Reversal::check(const Change& change) {

@@ -45,6 +45,7 @@ class Reversal {
   void check_range(trail::Order order);
   void check(const trail::Entry& entry, const std::optional<Summary::Stamp>& transaction);
   void check(const Change& change);
+  void check(const Ddl& ddl);
   bool selects(const Record& record);
 
   trail::Browser browser_;

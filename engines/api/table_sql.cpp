@@ -56,6 +56,7 @@ DdlStep omission(std::string what) {
 void TableSql::create() {
   for (const std::string& each : outline_.omitted) steps.push_back(omission(each));
   std::vector<std::string> parts;
+  parts.reserve(table_.columns.size());
   for (std::size_t i = 0; i < table_.columns.size(); ++i) parts.push_back(column(i));
   if (!table_.key.empty()) parts.push_back(key());
   for (const ForeignKey& each : table_.foreign_keys) {

@@ -81,8 +81,10 @@ std::vector<std::string> clauses_of(const std::string& sql) {
   std::vector<std::string> clauses;
   int depth = 0;
   for (const SqlWord& word : split_sql(sql, SqlQuotes::brackets)) {
-    if (word.text == ")" && --depth == 0) break;
-    if ((word.text == "(" && ++depth == 1) || (word.text == "," && depth == 1)) {
+    if (word.text == "(") ++depth;
+    if (word.text == ")") --depth;
+    if (word.text == ")" && depth == 0) break;
+    if (depth == 1 && (word.text == "(" || word.text == ",")) {
       clauses.emplace_back();
     } else if (depth > 0) {
       clauses.back() += word.text;
@@ -161,6 +163,7 @@ class SchemaDiff {
     DdlObject object{std::string{kTableType}};
     if (pair.before != nullptr) object.before = {pair.before->table.name};
     if (pair.after == nullptr) {
+      ENSURE(pair.before != nullptr);
       object.steps = {
           {.sql = "DROP TABLE IF EXISTS " + quote_name(name_of(pair.before)), .order = kDropTable}};
       change.before_rows.push_back(std::move(object));
@@ -169,12 +172,12 @@ class SchemaDiff {
     const std::string& name = name_of(pair.after);
     object.after = {pair.after->table.name};
     object.creation = creation(kTableType, name, kMakeTable);
-    if (object.before && !change.rebuilt.contains(name)) {
+    if (pair.before != nullptr && !change.rebuilt.contains(name)) {
       add_alteration(pair, std::move(object));
       return;
     }
-    if (object.before) {
-      object.before->outline = outline(before_, *pair.before, 0).encode();
+    if (pair.before != nullptr) {
+      object.before.value().outline = outline(before_, *pair.before, 0).encode();
       // Other tables' foreign keys follow a renamed column.
       std::ranges::copy_if(alters_[name], std::back_inserter(object.steps),
                            [](const DdlStep& step) { return step.order == kRenameColumn; });

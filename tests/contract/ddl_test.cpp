@@ -3,6 +3,7 @@
 #include "tests/support/random_migrations.h"
 #include "tests/support/schemas.h"
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long scripts run over several literals.
 namespace trailspan::test {
 namespace {
 
@@ -193,3 +194,4 @@ TEST_CASE_METHOD(Following, "random DDL and writes end equal, whatever is killed
 
 }  // namespace
 }  // namespace trailspan::test
+// NOLINTEND(bugprone-suspicious-missing-comma)

@@ -5,6 +5,7 @@
 #include "tests/support/schemas.h"
 #include "tests/support/sqlite.h"
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long scripts run over several literals.
 namespace trailspan::test {
 namespace {
 
@@ -359,3 +360,4 @@ TEST_CASE_METHOD(Scenario, "trailspan replicate follows DDL, also while it is st
 
 }  // namespace
 }  // namespace trailspan::test
+// NOLINTEND(bugprone-suspicious-missing-comma)

@@ -1,5 +1,7 @@
 #include "tests/support/schemas.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "common/base/text.h"
@@ -48,7 +50,8 @@ std::string difference_by_names(Database& source, Database& target) {
                           : "SELECT column_name FROM information_schema.columns WHERE table_schema "
                             "= 'public' AND table_name = " +
                                 quote_text(table));
-    const std::string view = "(SELECT " + join(columns, ", ") + " FROM " + table + ") AS " + table;
+    const std::string view =
+        fmt::format("(SELECT {0} FROM {1}) AS {1}", join(columns, ", "), table);
     if (std::string found = difference(source, target, {view}); !found.empty()) return found;
   }
   return {};
