@@ -22,8 +22,9 @@ constexpr auto kCommands = std::to_array<CommandEntry>({
     {"DBLOGIN", "", log_in, setting_up,
      "[SOURCEDB database] [, USERID user, PASSWORD password | USERIDALIAS alias]",
      "Names the database for the commands that follow.", true},
-    {"ADD", "TRANDATA", add_trandata, setting_up, "schema.table [, ALLCOLS]",
-     "Has the source log the changes of matching tables, later ones included; with ALLCOLS, whole "
+    {"ADD", "TRANDATA", add_trandata, setting_up, "schema.table [, ALLCOLS | COLS (columns)]",
+     "Has the source log the changes of matching tables, later ones included; with either option, "
+     "whole "
      "old rows. It switches SQLite to WAL mode."},
     {"ADD", "SCHEMATRANDATA", add_schema_trandata, setting_up, "schema [, ALLCOLS]",
      "The same for schema.*."},

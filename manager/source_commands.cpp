@@ -3,6 +3,7 @@
 
 #include "common/home/home.h"
 #include "common/params/clauses.h"
+#include "common/params/conflict_clauses.h"
 #include "engines/registry.h"
 #include "manager/capture.h"
 #include "manager/handlers.h"
@@ -19,6 +20,12 @@ void add_logging(Command& command, const mapping::TablePattern& tables) {
   BeforeImage image = BeforeImage::key;
   command.in.options(
       {{"ALLCOLS", [&] { image = BeforeImage::whole_row; }},
+       // A source logs either the old key or the whole old row.
+       {"COLS",
+        [&] {
+          params::read_column_list(command.in);
+          image = BeforeImage::whole_row;
+        }},
        {"KEYCOLSONLY"},
        // Every table that is logged can be given a CSN.
        {"PREPARECSN", [&] { command.in.options({{"WAIT"}, {"LOCK"}, {"NOWAIT"}, {"NONE"}}); }}});

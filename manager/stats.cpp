@@ -54,11 +54,11 @@ Wanted read_wanted(params::Cursor& in) {
                }},
               {"REPORTRATE", [&] { wanted.rate = read_rate_unit(in); }},
               {"RESET", [&] { wanted.resets = true; }},
+              {"REPORTCDR"},
               {"REPORTDETAIL"},
               {"NOREPORTDETAIL"},
               {"REPORTFETCH"},
               {"NOREPORTFETCH"}});
-  in.refuse({"REPORTCDR"});
   in.expect_end();
   if (wanted.periods.empty())
     wanted.periods = {Period::total, Period::daily, Period::hourly, Period::latest};
@@ -93,6 +93,9 @@ boost::json::object tally_to_json(const Group& group, const process::Tally& tall
       using enum Counted;
       for (const Counted kind : {inserts, updates, deletes, truncates, discards, collisions})
         counts[to_text(kind)] = periods[period][kind];
+      for (const Counted kind : process::kConflictCounts) {
+        if (periods[period][kind] > 0) counts[to_text(kind)] = periods[period][kind];
+      }
       table[to_lower(to_text(period))] = std::move(counts);
     }
     tables.push_back(std::move(table));

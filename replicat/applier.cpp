@@ -19,19 +19,23 @@ Applier::Applier(Target& target, Router& router, process::Statistics& statistics
       statistics_{statistics},
       discards_{discards},
       writer_{target, method, [this](const PendingChange& change, const Rejection& rejection) {
+                conflicts_.check_race(change);
                 return attempts_.rescue(change, rejection);
               }} {}
 
 void Applier::begin(const Begin& begin, const trail::Position& start) {
   batch_.begin(begin.csn, start);
   attempts_.begin();
+  conflicts_.begin(begin);
   occasion_.note(begin);
   start_ = start;
 }
 
 void Applier::take(const Change& change) {
-  for (const Destination* destination : router_.destinations(*change.table))
-    take(*destination, change, occasion_, attempts_.add(*destination, change, occasion_));
+  for (const Destination* plain : router_.destinations(*change.table)) {
+    const Destination& destination = plain->resolving != nullptr ? *plain->resolving : *plain;
+    take(destination, change, occasion_, attempts_.add(destination, change, occasion_));
+  }
   flush_if_full();
 }
 
@@ -172,6 +176,7 @@ bool Applier::load_as_set(const Destination& destination, RowRun rows) {
 
 void Applier::flush() {
   if (!truncates_.empty()) target_.truncate(std::exchange(truncates_, {}));
+  conflicts_.resolve(batch_);
   writer_.apply(batch_);
   attempts_.settle([&](const Attempts::Attempt& each) {
     take_exception(*each.destination, each.change(), *each.occasion, *each.error);

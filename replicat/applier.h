@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "common/params/settings.h"
-#include "replicat/attempts.h"
+#include "replicat/conflicts.h"
 
 namespace trailspan::replicat {
 
@@ -59,6 +59,7 @@ class Applier {
   process::Statistics& statistics_;
   Discards* discards_;
   Attempts attempts_{target_, statistics_, discards_};
+  ConflictResolver conflicts_{target_, attempts_, statistics_, discards_};
   BatchWriter writer_;
   std::map<TableName, process::Statistics::Line> discard_lines_;
 

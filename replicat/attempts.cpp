@@ -20,7 +20,8 @@ bool is_missing(const PendingChange& change, const Rejection& rejection) {
 
 LastError classify(const PendingChange& change, const Rejection& rejection,
                    const std::string& message) {
-  if (is_missing(change, rejection)) return {LastError::kMissing, "02000", message};
+  if (is_missing(change, rejection) || rejection.sqlstate == "02000")
+    return {LastError::kMissing, "02000", message};
   if (rejection.error.empty()) return {0, "21000", message};
   return {rejection.sqlstate == "23505" ? LastError::kDuplicate : 0, rejection.sqlstate, message};
 }

@@ -32,15 +32,18 @@ class Batch {
   // Names the transaction that the following changes belong to.
   void begin(std::string_view csn, const trail::Position& start);
   void add(const Destination& destination, const Change& change, std::size_t attempt = kNoAttempt);
+  // With changes whose cells are in this batch.
+  void replace(std::vector<PendingChange> changes) { changes_ = std::move(changes); }
   void clear();
 
   [[nodiscard]] std::span<const PendingChange> changes() const { return changes_; }
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
   // Room for one row, which lasts until clear().
   std::span<Cell> allocate_row(std::size_t columns);
+  // Likewise.
+  std::string_view keep(std::string_view bytes);
 
  private:
-  std::string_view keep(std::string_view bytes);
   std::span<Cell> keep(Row row, std::size_t columns);
 
   std::pmr::monotonic_buffer_resource memory_;

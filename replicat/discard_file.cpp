@@ -47,9 +47,10 @@ DiscardFile::DiscardFile(const GroupName& group, const params::Discarding& rules
   if (rules.file || exists(path_)) open();
 }
 
-void DiscardFile::add(const Record& record, std::string_view csn, std::string_view why) {
+void DiscardFile::add(const Record& record, std::string_view csn, std::string_view why,
+                      std::string_view fate) {
   if (rules_.is_off) return;
-  note(fmt::format("Discarded {} on {}, CSN {}: {}", kind_of(record), table_of(record)->text(), csn,
+  note(fmt::format("{} {} on {}, CSN {}: {}", fate, kind_of(record), table_of(record)->text(), csn,
                    why));
   if (const auto* change = std::get_if<Change>(&record))
     buffer_ += describe("Before", *change->table, change->before) +

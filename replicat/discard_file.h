@@ -16,7 +16,8 @@ class DiscardFile {
   DiscardFile(const GroupName& group, const params::Discarding& rules);
 
   // A Change, Truncate or Gap of the transaction with that CSN.
-  void add(const Record& record, std::string_view csn, std::string_view why);
+  void add(const Record& record, std::string_view csn, std::string_view why,
+           std::string_view fate = "Discarded");
   void note(std::string_view text);
   // Before the target's commit, and after it.
   void sync();

@@ -29,6 +29,9 @@ class Discards {
   void drop(const Record& record, std::string_view csn, std::string_view why) {
     file_.add(record, csn, why);
   }
+  void note_conflict(const Change& change, std::string_view csn, std::string_view outcome) {
+    file_.add(change, csn, outcome, "Conflicting");
+  }
   // With no target, it is part of a transaction that is discarded whole.
   void keep(const Record& record, const std::optional<TableName>& target,
             const expression::Occasion& occasion, const std::string& why);

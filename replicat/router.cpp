@@ -159,6 +159,19 @@ Destination& Router::add(const Table& source, const MappedTable& mapped) {
   return added;
 }
 
+void Router::add_resolving(Destination& plain) {
+  if (plain.route.key_kind != KeyKind::unique) {
+    log::warning(log::Event::no_unique_key,
+                 fmt::format("Conflicts in table {} are not looked for, since it enforces no key.",
+                             plain.route.target.text()));
+    return;
+  }
+  Destination& resolving = all_.emplace_back(plain);
+  resolving.conflicts = std::make_shared<ConflictPlan>(*plain.rule, plain.route);
+  resolving.route.source = &resolving.conflicts->table;
+  plain.resolving = &resolving;
+}
+
 const std::vector<const Destination*>& Router::destinations(const Table& source) {
   if (const auto known = known_.find(&source); known != known_.end()) return known->second;
   std::vector<const Destination*> found;
@@ -173,6 +186,7 @@ const std::vector<const Destination*>& Router::destinations(const Table& source)
                                "all columns, and scan the table.",
                                mapped.target.text()));
     }
+    if (mapped.rule->conflicts.are_given()) add_resolving(added);
     found.push_back(&added);
   }
   return known_[&source] = std::move(found);

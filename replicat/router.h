@@ -12,6 +12,7 @@
 #include "common/mapping/mapper.h"
 #include "common/process/statistics.h"
 #include "engines/api/target.h"
+#include "replicat/conflict_plan.h"
 
 namespace trailspan::replicat {
 
@@ -28,6 +29,9 @@ struct Destination {
   std::shared_ptr<mapping::Mapper> mapper{};
   // Takes the changes that fail here, and no others. Null if the MAP has no such table.
   const Destination* exception = nullptr;
+  // If the MAP has conflict rules: where the source's changes go, to be resolved on their way.
+  const Destination* resolving = nullptr;
+  std::shared_ptr<const ConflictPlan> conflicts{};  // of that one
 
   // They last until the next call.
   [[nodiscard]] std::span<const Change> map(const Change& change,
@@ -77,6 +81,7 @@ class Router {
  private:
   TableName find_target(const mapping::Rule& rule, const TableName& source);
   void check_target(const mapping::Rule& rule);
+  void add_resolving(Destination& plain);
   Destination& add(const Table& source, const MappedTable& mapped);
 
   const mapping::Rules& rules_;

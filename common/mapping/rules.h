@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/expression/parser.h"
+#include "common/mapping/conflict_rules.h"
 #include "common/mapping/ddl_rules.h"
 #include "common/mapping/error_rules.h"
 #include "common/mapping/pattern.h"
@@ -86,6 +87,7 @@ struct Rule {
   bool inserts_missing_updates = false;
   bool allows_same_target = false;  // as an earlier MAP of the same source
   ErrorRules errors{};
+  ConflictRules conflicts{};
   std::shared_ptr<const Rule> exception{};  // from MAPEXCEPTION or EXCEPTIONSONLY
 
   [[nodiscard]] bool has_target() const { return !target.table.text.empty(); }

@@ -30,7 +30,14 @@ struct Begin {
   std::string_view transaction_id{};
   std::string_view origin{};  // empty if the source's own application wrote it
   bool is_net = false;        // it stands for several that could not be told apart
+  std::string_view site{};    // the same for all from one database; it breaks ties between two
 };
+
+inline std::string make_site(std::string_view identity) {
+  std::string site;
+  ByteWriter{site}.fixed(checksum(identity));
+  return site;
+}
 
 // The numbers are stored in trails.
 enum class Operation : std::uint8_t { insert = 1, update = 2, remove = 3 };

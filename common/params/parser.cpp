@@ -115,15 +115,9 @@ void settle_outputs(Settings& settings, const Token& end) {
 }
 
 // It is the extract that decides whether DDL is replicated at all.
-void settle_ddl(Settings& settings, Role role, const Token& end) {
-  mapping::Rules& rules = settings.tables;
-  if (role != Role::extract) {
-    if (rules.ddl.empty()) rules.ddl.push_back({.scope = mapping::DdlScope::mapped});
-  } else if (!rules.ddl.empty() && !rules.takes_replicated) {
-    throw error_at(end, {.failed = "DDL cannot be combined with IGNOREREPLICATES",
-                         .cause = "a replicat's DDL cannot be told from the application's",
-                         .remedy = "Remove DDL, and change both databases yourself."});
-  }
+void settle_ddl(mapping::Rules& rules, Role role) {
+  if (role != Role::extract && rules.ddl.empty())
+    rules.ddl.push_back({.scope = mapping::DdlScope::mapped});
 }
 
 }  // namespace
@@ -142,7 +136,7 @@ Settings parse(std::string_view text, const std::string& file, Role role) {
                    {.failed = fmt::format("{} is missing", line.substr(0, line.find(' '))),
                     .remedy = fmt::format("Add a line such as: {}", line)});
   }
-  settle_ddl(settings, role, in.peek());
+  settle_ddl(settings.tables, role);
   settle_outputs(settings, in.peek());
   settings.shown = mask_secrets(text, file, in.secrets());
   return settings;

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "common/base/text.h"
+#include "common/params/conflict_clauses.h"
 #include "common/params/error_clause.h"
 #include "common/params/expression_clauses.h"
 #include "common/params/parameters.h"
@@ -32,15 +33,6 @@ void refuse_repetition(const Draft& draft, bool was_given, std::string_view what
                         .remedy = "Keep one, or write another statement."});
 }
 
-std::vector<mapping::NamePattern> read_column_list(Cursor& in) {
-  in.expect("(");
-  std::vector<mapping::NamePattern> columns;
-  do {
-    columns.push_back(in.name_pattern("a column's name"));
-  } while (!in.accept(")"));
-  return columns;
-}
-
 void target(Draft& draft) {
   refuse_repetition(draft, draft.rule.has_target(), "TARGET");
   const mapping::TablePattern& target = draft.rule.target = draft.in.table_pattern();
@@ -57,6 +49,19 @@ void key_columns(Draft& draft) { draft.rule.key_columns = read_column_list(draft
 void filter(Draft& draft) { draft.rule.filters.push_back(read_filter(draft.in)); }
 void error_rule(Draft& draft) { read_error_rule(draft.in, draft.settings, draft.rule.errors); }
 void exceptions_only(Draft& draft) { draft.is_for_exceptions = true; }
+
+void resolve_conflict(Draft& draft) { read_resolution(draft.in, draft.rule.conflicts); }
+
+void compare_columns(Draft& draft) {
+  refuse_repetition(draft, draft.rule.conflicts.compared.has_value(), "COMPARECOLS");
+  draft.rule.conflicts.compared = read_compared_columns(draft.in);
+}
+
+// A source logs either the old key or the whole old row.
+void before_columns(Draft& draft) {
+  read_compared_columns(draft.in);
+  draft.rule.old_values.update_befores = true;
+}
 
 template <bool kAreKept>
 void column_choice(Draft& draft) {
@@ -111,6 +116,9 @@ constexpr auto kOptions = std::to_array<RuleOption>({
     {"NOHANDLECOLLISIONS", Role::replicat, set<&Rule::handles_collisions, false>},
     {"INSERTALLRECORDS", Role::replicat, set<&Rule::inserts_all_records, true>},
     {"NOINSERTALLRECORDS", Role::replicat, set<&Rule::inserts_all_records, false>},
+    {"GETBEFORECOLS", kWriters, before_columns},
+    {"COMPARECOLS", Role::replicat, compare_columns},
+    {"RESOLVECONFLICT", Role::replicat, resolve_conflict},
     {"REPERROR", Role::replicat, error_rule},
     {"MAPEXCEPTION", Role::replicat, map_exception},
     {"EXCEPTIONSONLY", Role::replicat, exceptions_only},
@@ -133,8 +141,7 @@ void read_options(Draft& draft) {
          .remedy = is_map ? "Move it to the TABLE of the extract or of a pump."
                           : "Move it to the replicat's MAP."});
   }
-  in.refuse({"COMPARECOLS", "EVENTACTIONS", "EXITPARAM", "FETCHCOLS", "GETBEFORECOLS",
-             "RESOLVECONFLICT", "SQLEXEC"});
+  in.refuse({"EVENTACTIONS", "EXITPARAM", "FETCHCOLS", "SQLEXEC"});
   if (is_map && !draft.rule.has_target()) throw in.unexpected("TARGET");
 }
 
@@ -150,6 +157,23 @@ Draft read_statement(Cursor& in, Settings& settings, Role role) {
   return draft;
 }
 
+void check_conflict_rules(const Rule& rule, Settings& settings) {
+  if (!rule.conflicts.are_given()) return;
+  if (rule.handles_collisions || rule.inserts_missing_updates ||
+      rule.applied_as(Operation::update) != Operation::update ||
+      rule.applied_as(Operation::remove) != Operation::remove) {
+    throw rule.error(
+        {.failed = "this MAP has conflict rules, and another way of changing what is applied",
+         .remedy =
+             "End HANDLECOLLISIONS, and the INSERT... and UPDATEDELETES switches, before it."});
+  }
+  if (rule.conflicts.resolutions.empty()) return;
+  settings.notices.push_back(
+      fmt::format("{}: RESOLVECONFLICT keeps no trace of a deleted row, so two sites may come to "
+                  "differ if a delete races another change.",
+                  rule.place));
+}
+
 }  // namespace
 
 void read_table(Cursor& in, Settings& settings) {
@@ -163,6 +187,7 @@ void read_map(Cursor& in, Settings& settings) {
     throw rule.error({.failed = "both INSERTDELETES and UPDATEDELETES hold for this MAP",
                       .remedy = "End one with NOINSERTDELETES or NOUPDATEDELETES."});
   }
+  check_conflict_rules(rule, settings);
   std::vector<Rule>& rules = settings.tables.included;
   if (!draft.is_for_exceptions) {
     rules.push_back(std::move(rule));

@@ -39,12 +39,13 @@ constexpr auto kParameters = std::to_array<Parameter>({
     {"TABLE", kWriters, read_table, "schema.table [, option ...];",
      "Tables for the trail that is named above. The [options](mapping.md) are TARGET, KEYCOLS, "
      "COLS, "
-     "COLSEXCEPT, COLMAP, WHERE, FILTER and TOKENS."},
+     "COLSEXCEPT, COLMAP, WHERE, FILTER, TOKENS and GETBEFORECOLS."},
     {"TABLEEXCLUDE", kWriters, read_exclude, "schema.table",
      "Tables to leave out, wherever it stands in the file."},
     {"MAP", Role::replicat, read_map, "schema.table, TARGET schema.table [, option ...];",
      "Where a table's rows go. A * in the target stands for the source's name. The "
-     "[options](mapping.md) are KEYCOLS, COLMAP, WHERE, FILTER, MAPEXCEPTION and EXCEPTIONSONLY."},
+     "[options](mapping.md) are KEYCOLS, COLMAP, WHERE, FILTER, MAPEXCEPTION and EXCEPTIONSONLY, "
+     "and for [conflicts](two-sites.md) COMPARECOLS and RESOLVECONFLICT."},
     {"MAPEXCLUDE", Role::replicat, read_exclude, "schema.table", "Tables to leave out."},
     {"GETTRUNCATES", kGroups, set<&Rule::truncates, true>, "",
      "Whether the statements after it take truncates. They do by default."},

@@ -1,4 +1,6 @@
 // The parameters of extracts and pumps.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 
@@ -69,14 +71,38 @@ void replicates(Cursor& in, Settings& settings) {
   settings.tables.takes_replicated = kTaken;
 }
 
+// No log names its users. But the one that an extract logs in as is usually the replicats' too.
+void exclude_user(Cursor& in, Settings& settings) {
+  const std::string name = in.text("a user's name");
+  const Login& login = settings.login;
+  const std::string url = to_lower(login.database);
+  const auto is_in_url = [&](char end) {
+    return url.find("//" + to_lower(name) + end) != std::string::npos;
+  };
+  if (!equal_ignoring_case(name, login.user.substr(0, login.user.find('@'))) && !is_in_url('@') &&
+      !is_in_url(':')) {
+    throw in.error({.failed = fmt::format("the transactions of user {} cannot be left out", name),
+                    .cause = "the log does not say whose they are",
+                    .remedy = "To leave out what replicats write, use IGNOREREPLICATES."});
+  }
+  replicates<false>(in, settings);
+  settings.notices.push_back(fmt::format(
+      "{}: EXCLUDEUSER leaves out what replicats write, and nothing else of that user's.",
+      Cursor::place(in.previous())));
+}
+
 void log_options(Cursor& in, Settings& settings) {
   skip_tuning(
       in, settings, {"ARCHIVEDLOGONLY", "CONVERTUCS2CLOBS", "DBLOGREADER", "MINEFROMACTIVEDG"},
       {"ALTARCHIVELOGDEST", "ALTLOGDEST", "ASMBUFSIZE", "ASMUSER", "ASMUSERALIAS", "BUFSIZE",
        "DBLOGREADERBUFSIZE", "INTEGRATEDPARAMS", "LOGRETENTION", "MININGUSER", "MININGUSERALIAS"},
       {"ASMPASSWORD", "MININGPASSWORD"});
-  in.refuse(
-      {"EXCLUDETAG", "EXCLUDETRANS", "EXCLUDEUSER", "EXCLUDEUSERID", "FILTERTABLE", "INCLUDETAG"});
+  in.options({{"EXCLUDEUSER", [&] { exclude_user(in, settings); }}, {"FILTERTABLE", [&] {
+                                                                       in.table_pattern();
+                                                                       replicates<false>(in,
+                                                                                         settings);
+                                                                     }}});
+  in.refuse({"EXCLUDETAG", "EXCLUDETRANS", "EXCLUDEUSERID", "INCLUDETAG"});
 }
 
 void read_check_interval(Cursor& in, Settings& settings) {
@@ -106,8 +132,8 @@ constexpr auto kParameters = std::to_array<Parameter>({
      "Encrypts the group's trails with the newest master key, always with AES-256."},
     {"NOENCRYPTTRAIL", kWriters, stop_encrypting, "", "The trails below it are not encrypted."},
     {"GETREPLICATES", Role::extract, replicates<true>, "",
-     "Whether an extract takes what replicats have written to its source. It does by default. Only "
-     "a SQLite source can leave it out."},
+     "Whether an extract takes what replicats have written to its source. It does by default. [Two "
+     "sites](two-sites.md) must leave it out."},
     {"IGNOREREPLICATES", Role::extract, replicates<false>},
     {"WARNLONGTRANS", Role::extract, warn_of_transactions, "duration [, CHECKINTERVAL duration]",
      "The manager warns of a source transaction that has been open for so long (1H). It looks once "
@@ -115,8 +141,8 @@ constexpr auto kParameters = std::to_array<Parameter>({
     {"WARNRETAINEDLOG", Role::extract, warn_of_log, "megabytes [, CHECKINTERVAL duration]",
      "It warns when the source keeps this much log (1024), and each time that this doubles."},
     {"TRANLOGOPTIONS", kWriters, log_options, "option, ...",
-     "Options that tune how a log is read have no effect. Those that leave transactions out are "
-     "refused."},
+     "Options that tune how a log is read have no effect. FILTERTABLE, and EXCLUDEUSER for the "
+     "extract's own user, mean IGNOREREPLICATES. Others that leave transactions out are refused."},
     {"SOURCEISTABLE", Role::extract, set_flag<&Settings::is_task, true>, "",
      "The extract sends one initial load, and ends."},
     {"EXTFILE", Role::extract, output_trail<false>, "file", "Where it puts that."},

@@ -24,8 +24,8 @@ Counts& Counts::operator+=(const Counts& more) {
 }
 
 std::uint64_t Counts::operations() const {
-  return std::accumulate(numbers.begin(), numbers.end(), std::uint64_t{0}) -
-         (*this)[Counted::collisions];
+  return std::accumulate(numbers.begin(), numbers.begin() + static_cast<int>(Counted::collisions),
+                         std::uint64_t{0});
 }
 
 void Tally::encode(const std::function<void(const std::string&)>& out) const {

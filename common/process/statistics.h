@@ -13,16 +13,32 @@
 
 namespace trailspan::process {
 
-// The numbers of the three in the middle are Operation's.
-enum class Counted : std::uint8_t { truncates, inserts, updates, deletes, discards, collisions };
+// Those of inserts, updates and deletes are Operation's. The last five are in the order of
+// mapping::Conflict.
+enum class Counted : std::uint8_t {
+  truncates,
+  inserts,
+  updates,
+  deletes,
+  discards,
+  collisions,
+  insert_row_exists,
+  update_row_exists,
+  update_row_missing,
+  delete_row_exists,
+  delete_row_missing
+};
+inline constexpr auto kConflictCounts = std::to_array(
+    {Counted::insert_row_exists, Counted::update_row_exists, Counted::update_row_missing,
+     Counted::delete_row_exists, Counted::delete_row_missing});
 
 struct Counts {
-  std::array<std::uint64_t, 6> numbers{};
+  std::array<std::uint64_t, 11> numbers{};
 
   std::uint64_t& operator[](Counted kind) { return numbers[static_cast<std::size_t>(kind)]; }
   std::uint64_t operator[](Counted kind) const { return numbers[static_cast<std::size_t>(kind)]; }
   Counts& operator+=(const Counts& more);
-  // A collision is also counted as what it was meant to be.
+  // A collision or a conflict is also counted as what it was meant to be.
   [[nodiscard]] std::uint64_t operations() const;
   bool operator==(const Counts&) const = default;
 };
@@ -70,6 +86,7 @@ class Statistics {
   }
   // Of an operation that has been counted.
   void count_collision(Line line) { add(line, Counted::collisions, 1); }
+  void count_conflict(Line line, Counted kind) { add(line, kind, 1); }
   void count_truncate(Line line) { add(line, Counted::truncates, 1); }
   void count_discard(Line line) { add(line, Counted::discards, 1); }
   // For an operation that has been counted, and is then not applied.

@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "common/base/text.h"
+
 namespace trailspan::process {
 namespace {
 
@@ -33,6 +35,12 @@ void print(const Counts& counts, Duration elapsed, std::optional<Duration> per, 
   }
   line("operations", counts.operations());
   if (counts[collisions] > 0) line(to_text(collisions), counts[collisions]);
+  std::uint64_t conflicts = 0;
+  for (const Counted kind : kConflictCounts) conflicts += counts[kind];
+  if (conflicts > 0) line("CDR conflicts", conflicts);
+  for (const Counted kind : kConflictCounts) {
+    if (counts[kind] > 0) line("CDR " + to_upper(to_text(kind)), counts[kind]);
+  }
 }
 
 }  // namespace
@@ -42,8 +50,10 @@ std::string_view to_text(Period period) {
 }
 
 std::string_view to_text(Counted kind) {
-  constexpr std::array kWords{"truncates", "inserts",  "updates",
-                              "deletes",   "discards", "collisions"};
+  constexpr std::array kWords{"truncates",       "inserts",         "updates",
+                              "deletes",         "discards",        "collisions",
+                              "insertrowexists", "updaterowexists", "updaterowmissing",
+                              "deleterowexists", "deleterowmissing"};
   return kWords.at(static_cast<std::size_t>(kind));
 }
 

@@ -10,12 +10,16 @@ namespace {
 constexpr Duration kPatience = 1500ms;
 constexpr Duration kLongestPause = 1min;
 
+bool needs_no_check(const mapping::Rule& rule) {
+  return rule.is_plain() && !rule.conflicts.are_given();
+}
+
 }  // namespace
 
 TableListing::TableListing(const Worker& worker)
     : worker_{worker},
       is_awaited_{!worker.group.is_task &&
-                  !std::ranges::all_of(worker.settings.tables.included, &mapping::Rule::is_plain)},
+                  !std::ranges::all_of(worker.settings.tables.included, needs_no_check)},
       start_by_{now() + kPatience} {}
 
 void TableListing::ask() {
@@ -30,7 +34,7 @@ const Table* TableListing::take(const Answer& answer) {
   is_awaited_ = answer.kind != Answer::Kind::lost;
   if (answer.table == nullptr) return nullptr;
   return std::ranges::all_of(worker_.settings.tables.matching(answer.table->name),
-                             &mapping::Rule::is_plain)
+                             [](const mapping::Rule* rule) { return needs_no_check(*rule); })
              ? nullptr
              : answer.table;
 }

@@ -45,7 +45,7 @@ struct RawRecord {
 
   RecordKind kind;
   std::uint64_t number;
-  std::array<std::string_view, 4> fields{};
+  std::array<std::string_view, 5> fields{};
 };
 
 const Table* defined(std::uint64_t handle, const std::vector<const Table*>& tables,
@@ -91,7 +91,8 @@ void encode_record(ByteWriter out, const Record& record, TableHandle handle) {
           [&](const Begin& begin) {
             const auto time = begin.commit_time.time_since_epoch().count();
             put(out, RecordKind::begin, static_cast<std::uint64_t>(time),
-                {begin.csn, begin.transaction_id, begin.origin, begin.is_net ? "net" : ""});
+                {begin.csn, begin.transaction_id, begin.origin, begin.is_net ? "net" : "",
+                 begin.site});
           },
           [&](const Change& change) {
             const auto kind = static_cast<RecordKind>(change.operation);
@@ -145,7 +146,8 @@ Record decode_record(ByteReader& in, const std::vector<const Table*>& tables) {
                    .commit_time = Timestamp{Duration{static_cast<std::int64_t>(raw.number)}},
                    .transaction_id = raw.fields[1],
                    .origin = raw.fields[2],
-                   .is_net = !raw.fields[3].empty()};
+                   .is_net = !raw.fields[3].empty(),
+                   .site = raw.fields[4]};
     case RecordKind::commit:
       return Commit{{raw.text(0)}};
     case RecordKind::truncate:

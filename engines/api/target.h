@@ -55,8 +55,9 @@ struct Route {
 struct Shape {
   Operation operation = Operation::insert;
   ColumnList written{};
-  ColumnList null_keys{};  // the key columns that hold NULL
-  ColumnList compared{};   // beside the key: those that must hold exactly their old values
+  ColumnList null_keys{};   // the key columns that hold NULL
+  ColumnList compared{};    // beside the key: those that must hold exactly their old values
+  bool only_locks = false;  // see Target::lock()
 
   auto operator<=>(const Shape&) const = default;
 };
@@ -73,6 +74,12 @@ struct RowSet {
   Shape shape{};
   std::vector<RowChange> rows{};
   bool must_be_absent = false;  // a delete that is only a check, and must affect no row
+};
+
+// Rows as the target holds them.
+struct LockedRows {
+  std::vector<Column> columns{};  // the target's, one for each of the route's source
+  std::vector<std::optional<std::string>> rows{};  // encoded; one for each that was asked for
 };
 
 struct Rejection {
@@ -192,6 +199,11 @@ class Target {
 
   // All or nothing: after a rejection the transaction is as it was before the call.
   virtual std::optional<Rejection> apply(std::span<const RowSet> sets) = 0;
+  // Reads the rows that have these keys, and keeps others from changing them until the commit. The
+  // route's key must be unique.
+  virtual LockedRows lock(const Route& route, std::vector<RowChange> keys) = 0;
+  // See Begin::site.
+  virtual std::string site() = 0;
   // Together, since they may refer to each other. The names are the target's.
   virtual void truncate(std::span<const Truncate> tables) = 0;
 

@@ -13,6 +13,9 @@ CREATE TABLE trailspan.installation (
   system bigint NOT NULL,
   database oid NOT NULL);
 
+-- One row, which breaks ties between two sites. A server's clone has its identifier, but no slot.
+CREATE TABLE trailspan.site (id uuid PRIMARY KEY);
+
 -- Which tables to log. The owner is the slot that implied the row, or '' for ADD TRANDATA.
 CREATE TABLE trailspan.trandata (
   pattern text,
@@ -36,12 +39,17 @@ CREATE TABLE trailspan.definitions (
 
 -- These tell nothing that the system catalogs do not.
 GRANT USAGE ON SCHEMA trailspan TO PUBLIC;
-GRANT SELECT ON trailspan.trandata, trailspan.definitions TO PUBLIC;
+GRANT SELECT ON trailspan.site, trailspan.trandata, trailspan.definitions TO PUBLIC;
 
 CREATE FUNCTION trailspan.has_hook() RETURNS boolean LANGUAGE sql STABLE AS $$
   SELECT count(*) = 4 FROM pg_event_trigger
   WHERE evtname IN ('trailspan_alter', 'trailspan_rewrite', 'trailspan_drop', 'trailspan_ddl')
     AND evtenabled = 'A'
+$$;
+
+CREATE FUNCTION trailspan.has_slot() RETURNS boolean LANGUAGE sql AS $$
+  SELECT EXISTS (SELECT FROM pg_replication_slots
+                 WHERE slot_name ~ '^trailspan_' AND database = current_database())
 $$;
 
 CREATE FUNCTION trailspan.is_listed(rel oid) RETURNS boolean LANGUAGE sql STABLE AS $$
@@ -158,6 +166,16 @@ BEGIN
 END
 $$;
 
+-- A replicat's transaction begins with a write to its checkpoint, by which extracts know it.
+CREATE FUNCTION trailspan.publish_checkpoints() RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  IF EXISTS (SELECT FROM pg_class WHERE oid = to_regclass('trailspan.checkpoints')
+             AND pg_has_role(relowner, 'USAGE') AND NOT trailspan.is_listed(oid)) THEN
+    ALTER PUBLICATION trailspan_tables ADD TABLE trailspan.checkpoints;
+  END IF;
+END
+$$;
+
 -- Brings one table's identity and publication into line with trailspan.trandata, and says how it
 -- is logged: 'key', 'whole row', 'impossible', or NULL if it is not meant to be.
 -- cause: 'create' if this statement made the table, 'unlisted' if it took the table out of our
@@ -172,6 +190,10 @@ DECLARE
   outcome text;
 BEGIN
   SELECT * INTO class FROM pg_class WHERE oid = rel;
+  IF rel = to_regclass('trailspan.checkpoints') THEN
+    PERFORM trailspan.publish_checkpoints();
+    RETURN NULL;
+  END IF;
   IF class.relkind <> 'r' THEN RETURN NULL; END IF;
   PERFORM set_config('trailspan.busy', 'on', true);  -- our own DDL is not for the event trigger
 
@@ -289,6 +311,11 @@ BEGIN
     INSERT INTO trailspan.installation SELECT here.*;
   END IF;
 
+  IF NOT trailspan.has_slot() THEN
+    DELETE FROM trailspan.site;
+    INSERT INTO trailspan.site VALUES (gen_random_uuid());
+  END IF;
+
   FOR publication IN
     SELECT *, EXISTS (SELECT FROM pg_publication WHERE pubname = name) AS found FROM (VALUES
       ('trailspan_tables', '', 'insert, update, delete, truncate'),
@@ -301,6 +328,8 @@ BEGIN
     EXECUTE format('ALTER PUBLICATION %I SET (publish = %L, publish_via_partition_root = false%s)',
                    publication.name, publication.actions, generated);
   END LOOP;
+
+  PERFORM trailspan.publish_checkpoints();
 
   -- The trigger runs as its owner, so whoever could replace its parts must be a superuser too.
   IF NOT trailspan.has_hook() AND (
@@ -325,17 +354,13 @@ $$;
 -- Removes all of the above, once nothing is logged and no slot is left. A replicat's objects stay.
 CREATE FUNCTION trailspan.uninstall_if_unused() RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-  IF EXISTS (SELECT FROM trailspan.trandata) OR EXISTS (
-      SELECT FROM pg_replication_slots
-      WHERE slot_name ~ '^trailspan_' AND database = current_database()) THEN
-    RETURN;
-  END IF;
+  IF EXISTS (SELECT FROM trailspan.trandata) OR trailspan.has_slot() THEN RETURN; END IF;
   DROP EVENT TRIGGER IF EXISTS trailspan_ddl, trailspan_drop, trailspan_rewrite, trailspan_alter;
   DROP PUBLICATION IF EXISTS trailspan_tables, trailspan_new_tables;
   EXECUTE (SELECT 'DROP FUNCTION ' || string_agg(oid::regprocedure::text, ', ') FROM pg_proc
            WHERE pronamespace = 'trailspan'::regnamespace AND proname <> 'reject');
   DROP TABLE trailspan.installation, trailspan.trandata, trailspan.identities, trailspan.definitions,
-             trailspan.parts, trailspan.ddl;
+             trailspan.parts, trailspan.ddl, trailspan.site;
   IF to_regclass('trailspan.checkpoints') IS NULL THEN DROP SCHEMA trailspan; END IF;
 END
 $$;

@@ -11,6 +11,7 @@ namespace {
 
 OwnTable own_table(const Relation& relation) {
   if (relation.name.schema != mapping::kOwnSchema) return OwnTable::none;
+  if (relation.name.name == "checkpoints") return OwnTable::checkpoints;
   if (relation.name.name == "ddl") return OwnTable::ddl;
   return relation.name.name == "definitions" ? OwnTable::definitions : OwnTable::none;
 }

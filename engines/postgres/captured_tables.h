@@ -30,7 +30,7 @@ struct Relation {
   std::vector<Attribute> attributes{};
 };
 
-enum class OwnTable : std::uint8_t { none, definitions, ddl };
+enum class OwnTable : std::uint8_t { none, definitions, ddl, checkpoints };
 
 // How the values of one relation become a row of the model.
 struct Layout {
@@ -49,6 +49,7 @@ class CapturedTables {
  public:
   CapturedTables(mapping::Rules rules, Types& types, std::vector<Definition> definitions);
 
+  [[nodiscard]] const mapping::Rules& rules() const { return rules_; }
   // What the server has been asked to send. It has one setting for all tables.
   [[nodiscard]] Encoding encoding() const { return encoding_; }
 

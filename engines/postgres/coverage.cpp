@@ -16,6 +16,11 @@ constexpr const char* kPublicationsAreWhole = R"(
     AND (pubname = 'trailspan_new_tables'
          OR pubname = 'trailspan_tables' AND pubupdate AND pubdelete))";
 
+// The event trigger publishes a table that is yet to come.
+constexpr const char* kKnowsReplicats = R"(
+  SELECT CASE WHEN checkpoints IS NULL THEN trailspan.has_hook() ELSE trailspan.is_listed(checkpoints) END
+  FROM to_regclass('trailspan.checkpoints') AS checkpoints)";
+
 // A table that was dropped counts, since its last changes may still be in the log.
 constexpr const char* kKnownNames = R"(
   SELECT nspname::text, coalesce(relname::text, ''), coalesce(relpersistence = 'u', false)
@@ -31,6 +36,13 @@ void check_coverage(Connection& connection, const mapping::Rules& rules) {
     throw broken_history(connection,
                          "the publication trailspan_tables or trailspan_new_tables was dropped or "
                          "altered");
+  }
+  if (!rules.takes_replicated && !connection.execute(kKnowsReplicats).flag()) {
+    throw Error{
+        {.failed = fmt::format("cannot leave out what replicats write to {}", connection.name()),
+         .cause = "their table trailspan.checkpoints is not being logged",
+         .remedy = "Start the replicat once, and then run REGISTER EXTRACT as a user who owns that "
+                   "table."}};
   }
   const Result rows = connection.execute("SELECT * FROM trailspan.unlogged_tables()");
   for (int row = 0; row < rows.rows(); ++row) {
@@ -48,12 +60,6 @@ void check_coverage(Connection& connection, const mapping::Rules& rules) {
 }
 
 void check_rules(Connection& connection, const mapping::Rules& rules) {
-  if (!rules.takes_replicated) {
-    throw Error{
-        {.failed = "IGNOREREPLICATES is not supported for a PostgreSQL source",
-         .remedy =
-             "Remove it, and do not replicate this database back to where its rows come from."}};
-  }
   const Result rows = connection.execute(kKnownNames);
   std::vector<TableName> names;
   for (int row = 0; row < rows.rows(); ++row) {

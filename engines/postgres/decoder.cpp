@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace trailspan::postgres {
 namespace {
 
@@ -91,9 +93,11 @@ bool Decoder::decode(std::string_view message, RecordSink& sink) {
 }
 
 void Decoder::reach(Lsn lsn, RecordSink& sink) {
-  if (open_ || replaying_ || lsn <= position_.lsn) return;
+  if (open_ || replaying_ || !can_reach(lsn)) return;
+  if (awaiting_proof_ && lsn <= position_.lsn) return;
   if (awaiting_proof_) throw forked();
-  position_.lsn = lsn;
+  position_.lsn = std::max(position_.lsn, lsn);
+  is_position_unsent_ = false;
   sink.write(Commit{position_.encode()});
 }
 
@@ -119,8 +123,10 @@ void Decoder::commit(ByteReader& in, RecordSink& sink) {
   in.fixed<Lsn>();
   position_.lsn = in.fixed<Lsn>();  // where the commit record ends
   position_.last_commit = open_->commit;
+  // Or each site's replicat would answer the other's checkpoint with one of its own, without end.
+  is_position_unsent_ = open_->is_replicated && !open_->begun;
   open_.reset();
-  sink.write(Commit{position_.encode()});
+  if (!is_position_unsent_) sink.write(Commit{position_.encode()});
 }
 
 void Decoder::change(Operation operation, ByteReader& in, RecordSink& sink) {
@@ -134,6 +140,7 @@ void Decoder::change(Operation operation, ByteReader& in, RecordSink& sink) {
   if (layout.own == OwnTable::ddl && operation == Operation::insert) {
     for (const Record& record : ddl_.read(read_own_row(in))) emit(record, sink);
   }
+  if (layout.own == OwnTable::checkpoints) open_.value().is_replicated = true;
   if (layout.table == nullptr) return;
   if (std::exchange(layout.is_unused, false)) {
     for (const Record& record :
@@ -196,12 +203,14 @@ bool Decoder::is_new(const ByteReader& in) {
 }
 
 void Decoder::emit(const Record& record, RecordSink& sink) {
+  if (open_.value().is_replicated && !tables_.rules().takes_replicated) return;
   if (Transaction& transaction = open_.value(); !std::exchange(transaction.begun, true)) {
     const fmt::format_int id{transaction.id};
     sink.write(Begin{.csn = to_text(transaction.commit.lsn),
                      .commit_time = commit_time_,
                      .transaction_id = {id.data(), id.size()},
-                     .origin = transaction.origin});
+                     .origin = transaction.origin,
+                     .site = site_});
   }
   sink.write(record);
 }

@@ -17,8 +17,9 @@ namespace trailspan::postgres {
 class Decoder {
  public:
   // `server` is only named in errors.
-  Decoder(const Connection& server, CapturedTables& tables, DdlLog& ddl, Position start)
-      : server_{server}, tables_{tables}, ddl_{ddl}, position_{start} {}
+  Decoder(const Connection& server, CapturedTables& tables, DdlLog& ddl, Position start,
+          std::string site)
+      : server_{server}, tables_{tables}, ddl_{ddl}, position_{start}, site_{std::move(site)} {}
 
   // A new feed begins at `confirmed`. If the last one ended inside a transaction, that goes on.
   void restart(Lsn confirmed);
@@ -35,6 +36,8 @@ class Decoder {
   [[nodiscard]] bool holds_sequences() const { return !sequences_.empty(); }
 
   [[nodiscard]] const Position& position() const { return position_; }
+  // Whether reach() would tell the sink anything new.
+  [[nodiscard]] bool can_reach(Lsn lsn) const { return lsn > position_.lsn || is_position_unsent_; }
   [[nodiscard]] bool has_proved_history() const { return !awaiting_proof_; }
   [[nodiscard]] bool in_transaction() const { return open_.has_value(); }
   // Of the transaction that the last message belonged to.
@@ -45,9 +48,10 @@ class Decoder {
     CommitStamp commit{};
     std::uint32_t id = 0;
     std::string origin{};
-    bool begun = false;         // the sink has its Begin
-    std::uint64_t handled = 0;  // of its messages, by this feed or an earlier one
-    std::uint64_t seen = 0;     // by this feed
+    bool is_replicated = false;  // a replicat has written it
+    bool begun = false;          // the sink has its Begin
+    std::uint64_t handled = 0;   // of its messages, by this feed or an earlier one
+    std::uint64_t seen = 0;      // by this feed
   };
 
   void begin(ByteReader& in);
@@ -67,8 +71,10 @@ class Decoder {
   std::vector<SequenceValue> sequences_;
   Marker sequences_until_{};
   Position position_;
+  std::string site_;
   Timestamp commit_time_;
   std::optional<Transaction> open_;
+  bool is_position_unsent_ = false;
   bool replaying_ = false;       // inside a transaction that the trail already has
   bool awaiting_proof_ = false;  // position_.last_commit has yet to come again
 

@@ -86,6 +86,13 @@ void check_history(Connection& connection, const Position& saved, const Position
   }
 }
 
+std::string site_of(Connection& connection) {
+  const bool is_source =
+      connection.execute("SELECT to_regclass('trailspan.site') IS NOT NULL").flag();
+  return make_site(is_source ? connection.execute("SELECT max(id::text) FROM trailspan.site").text()
+                             : "");
+}
+
 Error broken_history(const Connection& connection, std::string cause) {
   return Error{{.failed = fmt::format("cannot resume capture from {}", connection.name()),
                 .cause = std::move(cause),

@@ -52,6 +52,9 @@ Position current_position(Connection& connection);
 void check_history(Connection& connection, const Position& saved, const Position& current);
 
 // For every case in which the changes after our position cannot be had from this server.
+// See Begin::site.
+std::string site_of(Connection& connection);
+
 Error broken_history(const Connection& connection, std::string cause);
 
 // Commits a message that comes out of every slot as a Marker, and waits until it is flushed.

@@ -72,6 +72,11 @@ std::uint64_t Result::affected() const {
   return parse_number(PQcmdTuples(result_.get())).value_or(0);
 }
 
+Cell Result::cell(int row, int column) const {
+  if (PQgetisnull(result_.get(), row, column) != 0) return Cell::null();
+  return Cell{PQgetvalue(result_.get(), row, column)};
+}
+
 std::string Result::text(int row, int column) const {
   ENSURE(row < rows() && column < PQnfields(result_.get()));
   return PQgetvalue(result_.get(), row, column);

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "common/base/error.h"
+#include "common/model/row.h"
 
 struct pg_result;
 
@@ -44,6 +45,7 @@ class Result {
   [[nodiscard]] std::uint64_t affected() const;
   // NULL reads as empty, zero and false.
   [[nodiscard]] std::string text(int row = 0, int column = 0) const;
+  [[nodiscard]] Cell cell(int row, int column) const;
   [[nodiscard]] std::int64_t integer(int row = 0, int column = 0) const;
   [[nodiscard]] bool flag(int row = 0, int column = 0) const { return text(row, column) == "t"; }
 

@@ -44,7 +44,7 @@ class PostgresSource final : public Source {
         start_{checked_start(control_, options)},
         slot_{control_, options.capture},
         tables_{rules_, types_, load_definitions(control_, start_.lsn)},
-        decoder_{control_, tables_, ddl_, start_} {
+        decoder_{control_, tables_, ddl_, start_, site_of(control_)} {
     coverage_check_.due();
     open_feed();
   }
@@ -102,7 +102,7 @@ class PostgresSource final : public Source {
       stream.confirm(acknowledged_ = start_.lsn);
     }
     // Lets the slot advance over log that held nothing for us. Each step costs a sync of the trail.
-    if (stream.reached() > decoder_.position().lsn &&
+    if (decoder_.can_reach(stream.reached()) &&
         (stream.take_server_is_waiting() || idle_progress_.due())) {
       decoder_.reach(stream.reached(), sink);
     }

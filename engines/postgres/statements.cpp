@@ -89,6 +89,13 @@ Statement StatementBuilder::build_sql(const Shape& shape) const {
   statement.key.insert(statement.key.end(), shape.compared.begin(), shape.compared.end());
   Parts parts = route_->key_kind == KeyKind::whole_row ? match_whole_row(shape)
                                                        : match_key(shape, statement.key);
+  if (shape.only_locks) {
+    statement.sql = fmt::format(
+        "SELECT v.n, {} FROM {} AS t, {} WHERE {} FOR NO KEY UPDATE OF t",
+        list(route_->copied_columns(), [&](std::size_t column) { return "t." + name(column); }),
+        table_.only, parts.from, parts.where);
+    return statement;
+  }
   const auto is_identity = [&](std::size_t column) { return attribute(column).always_identity; };
   if (shape.operation == Operation::update &&
       (shape.written.empty() || std::ranges::any_of(shape.written, is_identity))) {

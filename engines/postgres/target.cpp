@@ -11,6 +11,7 @@
 #include "engines/postgres/instantiations.h"
 #include "engines/postgres/obstacles.h"
 #include "engines/postgres/orphans.h"
+#include "engines/postgres/position.h"
 #include "engines/postgres/row_data.h"
 #include "engines/postgres/sequences.h"
 #include "engines/postgres/statement_cache.h"
@@ -154,6 +155,30 @@ class PostgresTarget final : public Target {
     }
     return rejection;
   }
+
+  LockedRows lock(const Route& route, std::vector<RowChange> keys) override {
+    const RowSet set{&route, {.operation = Operation::remove, .only_locks = true}, std::move(keys)};
+    const auto& [statement, name, guard] = statements_.find(set);
+    in_transaction().queue_prepared(name, encode_parameters(statement, set), Format::binary);
+    const Result found = std::move(connection_.run_queue().at(0));
+    if (found.failed())
+      throw found.error(fmt::format("cannot read the rows of {}", route.target.text()));
+
+    const ColumnList read = route.copied_columns();
+    LockedRows locked{std::vector<Column>(route.target_columns.size()),
+                      {set.rows.size(), std::nullopt}};
+    for (const std::size_t i : read)
+      locked.columns[i] = statement.types[i]->column(route.target_columns[i], Encoding::text);
+    std::vector<Cell> cells(locked.columns.size());
+    for (int row = 0; row < found.rows(); ++row) {
+      int place = 0;
+      for (const std::size_t i : read) cells[i] = found.cell(row, ++place);
+      encode_row(cells, locked.rows.at(static_cast<std::size_t>(found.integer(row)) - 1).emplace());
+    }
+    return locked;
+  }
+
+  std::string site() override { return site_of(connection_); }
 
   void truncate(std::span<const Truncate> tables) override {
     std::vector<std::string> names;

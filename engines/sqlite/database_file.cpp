@@ -7,6 +7,9 @@
 
 #include <cerrno>
 
+#include "common/model/record.h"
+#include "common/net/sockets.h"
+
 namespace trailspan::sqlite {
 
 namespace {
@@ -77,6 +80,10 @@ bool was_replaced(const SqliteFile& database) {
 
 bool is_internal(std::string_view table) {
   return wildcard_match("sqlite_*", table) || wildcard_match("_trailspan_*", table);
+}
+
+std::string site_of(const Path& database) {
+  return make_site(net::host_name() + " " + std::filesystem::weakly_canonical(database).string());
 }
 
 }  // namespace trailspan::sqlite

@@ -22,4 +22,7 @@ bool was_replaced(const SqliteFile& database);
 // SQLite's own tables and ours are never replicated.
 bool is_internal(std::string_view table);
 
+// See Begin::site.
+std::string site_of(const Path& database);
+
 }  // namespace trailspan::sqlite

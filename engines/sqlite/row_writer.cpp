@@ -82,6 +82,13 @@ std::string RowWriter::build(const Layout& table, const Shape& shape) {
     where = fmt::format("{0} = (SELECT {0} FROM {1} WHERE {2} LIMIT 1)", rowid_name(table), name,
                         where);
   }
+  if (shape.only_locks) {
+    std::vector<std::string> read;
+    read.reserve(route_.target_columns.size());
+    for (const std::string& each : route_.target_columns)
+      read.push_back(each.empty() ? "NULL" : quote_name(each));
+    return fmt::format("SELECT {} FROM {} WHERE {}", join(read, ", "), name, where);
+  }
   if (shape.operation == Operation::remove)
     return fmt::format("DELETE FROM {} WHERE {}", name, where);
   return fmt::format("UPDATE OR ABORT {} SET {} = {} WHERE {}", name, assigned, values, where);
@@ -99,6 +106,27 @@ void RowWriter::bind(const RowChange& row) {
       throw Unfit{value};
     }
   }
+}
+
+LockedRows RowWriter::read(const RowSet& set) {
+  LockedRows locked;
+  for (const std::string& name : route_.target_columns)
+    locked.columns.push_back(
+        {.name = name, .type = ValueType::dynamic, .encoding = Encoding::binary});
+  for (const RowChange& key : set.rows) {
+    std::optional<std::string>& found = locked.rows.emplace_back();
+    try {
+      bind(key);
+    } catch (const Unfit&) {
+      continue;  // no row can have such a key
+    }
+    statement_.run(values_, [&](SqliteRow row) {
+      const ByteWriter out{found.emplace()};
+      for (std::size_t left = locked.columns.size(); left > 0; --left)
+        encode_dynamic(out, row.value());
+    });
+  }
+  return locked;
 }
 
 std::optional<Rejection> RowWriter::write(const RowSet& set) {

@@ -15,6 +15,8 @@ class RowWriter {
 
   // The rejection's `set` is left for the caller to fill in.
   std::optional<Rejection> write(const RowSet& set);
+  // For a shape that only locks.
+  LockedRows read(const RowSet& set);
 
  private:
   struct Parameter {

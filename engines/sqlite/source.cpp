@@ -65,6 +65,11 @@ class SqliteSource final : public Source {
                             options.capture.text);  // or an earlier setting would keep the log
       return;
     }
+    if (!options.tables.ddl.empty()) {
+      throw Error{{.failed = "DDL cannot be combined with IGNOREREPLICATES for a SQLite source",
+                   .cause = "a replicat's DDL cannot be told from the application's",
+                   .remedy = "Remove DDL, and change both databases yourself."}};
+    }
     register_log_reader(path_, options.capture.text);
     log_read_ = log_.emplace().last(shadow_);
   }
@@ -122,7 +127,7 @@ class SqliteSource final : public Source {
   void begin(bool is_net, RecordSink& sink) {
     ++position_.transactions;
     const std::string csn = last_csn();
-    sink.write(Begin{.csn = csn, .commit_time = wall_clock(), .is_net = is_net});
+    sink.write(Begin{.csn = csn, .commit_time = wall_clock(), .is_net = is_net, .site = site_});
     if (!is_net) return;
     log::warning(
         log::Event::capture,
@@ -166,6 +171,7 @@ class SqliteSource final : public Source {
   Path path_;
   Position position_;
   Shadow shadow_;
+  std::string site_ = site_of(path_);
   DatabaseDiff diff_;
   Follower follower_;
   std::optional<LogReader> log_;  // if replicats' writes are left out

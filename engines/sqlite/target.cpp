@@ -34,7 +34,8 @@ class SqliteTarget final : public Target {
  public:
   explicit SqliteTarget(const Path& path)
       : database_{open_database(path, SqliteFile::Access::write)},
-        lock_holder_{open_database(path, SqliteFile::Access::write)} {
+        lock_holder_{open_database(path, SqliteFile::Access::write)},
+        site_{site_of(path)} {
     // Triggers and cascades had their effects at the source, and those come in the trail.
     sqlite3_db_config(database_.raw(), SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, nullptr);
     database_.run_script(
@@ -138,13 +139,7 @@ class SqliteTarget final : public Target {
     for (const RowSet& set : sets) log_.watch(set.route->target.name);
     database_.run_script("SAVEPOINT before_sets");
     for (std::size_t i = 0; i < sets.size(); ++i) {
-      const Route& route = *sets[i].route;
-      const Shape& shape = sets[i].shape;
-      auto& writer = writers_
-                         .try_emplace({&route, shape}, database_,
-                                      tables_.at(route.target.name).layout, route, shape)
-                         .first->second;
-      if (auto rejection = writer.write(sets[i])) {
+      if (auto rejection = writer_for(sets[i]).write(sets[i])) {
         database_.run_script("ROLLBACK TO before_sets; RELEASE before_sets");
         rejection->set = i;
         return rejection;
@@ -153,6 +148,15 @@ class SqliteTarget final : public Target {
     database_.run_script("RELEASE before_sets");
     return std::nullopt;
   }
+
+  // The transaction keeps every other writer out.
+  LockedRows lock(const Route& route, std::vector<RowChange> keys) override {
+    begin();
+    const RowSet set{&route, {.operation = Operation::remove, .only_locks = true}, std::move(keys)};
+    return writer_for(set).read(set);
+  }
+
+  std::string site() override { return site_; }
 
   void truncate(std::span<const Truncate> tables) override {
     begin();
@@ -260,6 +264,12 @@ class SqliteTarget final : public Target {
     std::string definition;
   };
 
+  RowWriter& writer_for(const RowSet& set) {
+    const Layout& table = tables_.at(set.route->target.name).layout;
+    return writers_.try_emplace({set.route, set.shape}, database_, table, *set.route, set.shape)
+        .first->second;
+  }
+
   [[nodiscard]] bool in_transaction() const { return sqlite3_get_autocommit(database_.raw()) == 0; }
 
   void begin() {
@@ -294,6 +304,7 @@ class SqliteTarget final : public Target {
 
   SqliteFile database_;
   SqliteFile lock_holder_;
+  std::string site_;
   CheckpointRow checkpoint_{database_};
   LogWriter log_{database_};
   std::map<std::string, Described> tables_;

@@ -86,10 +86,10 @@ class Trailspan final : public Contestant {
 };
 
 // A source, and for each round a subscription and a pipeline that all start at the same point.
-// A pipeline with `maps` races a plain one instead.
+// With `races_plain`, a plain pipeline stands in for the subscription.
 struct Race {
   Race(Servers& servers, const std::function<void(PostgresDatabase&)>& prepare, int rounds,
-       const std::string& maps = "")
+       const std::string& maps = "", bool races_plain = false)
       : source{servers.source.create_database()} {
     prepare(*source);
     source->execute("CREATE TABLE finish (id int PRIMARY KEY)");
@@ -104,7 +104,7 @@ struct Race {
     for (int round = 0; round < rounds; ++round) {
       contestants.push_back(
           std::make_unique<Trailspan>(*source, servers.target, copy->name(), maps));
-      if (maps.empty()) {
+      if (!races_plain) {
         contestants.push_back(
             std::make_unique<Subscription>(*source, servers.target, copy->name()));
       } else {
@@ -135,7 +135,7 @@ void require_equal(Database& source, Database& target, const std::vector<std::st
 
 // Returns how many times faster Trailspan was.
 double measure_backlog(Servers& servers, const Workload& workload) {
-  Race race{servers, workload.prepare, kRounds, workload.maps};
+  Race race{servers, workload.prepare, kRounds, workload.maps, workload.races_plain};
   servers.source.admin().execute(
       fmt::format("ALTER DATABASE {} SET synchronous_commit = off", race.source->name()));
   race.source->disconnect();
@@ -169,7 +169,7 @@ double measure_backlog(Servers& servers, const Workload& workload) {
       "{:<8}{:>5.2f}x   Trailspan {:>4.0f} ({:.0f})   {} {:>4.0f} ({:.0f})   "
       "thousand changes/s\n",
       workload.name, ours / theirs, ours, fmt::join(rates[0], " "),
-      workload.maps.empty() ? "subscription" : "plain", theirs, fmt::join(rates[1], " "));
+      workload.races_plain ? "plain" : "subscription", theirs, fmt::join(rates[1], " "));
   return ours / theirs;
 }
 
@@ -260,7 +260,7 @@ void measure_memory(Servers& servers) {
 void measure(const std::set<std::string>& chosen) {
   std::set<std::string> known{"ceiling", "delay",  "load",        "load-size", "mapping",
                               "memory",  "sqlite", "sqlite-size", "discard",   "info",
-                              "search",  "tools",  "switchover",  "ddl"};
+                              "search",  "tools",  "switchover",  "ddl",       "conflict"};
   for (const Workload& workload : workloads()) known.insert(workload.name);
   if (!std::ranges::includes(known, chosen)) {
     throw std::runtime_error{fmt::format("choose among: {}", fmt::join(known, " "))};
@@ -283,6 +283,7 @@ void measure(const std::set<std::string>& chosen) {
   for (const Workload& workload :
        wanted.contains("discard") ? discarding() : std::vector<Workload>{})
     measure_backlog(servers, workload);
+  if (wanted.contains("conflict")) measure_backlog(servers, conflicting_tpcb());
   if (wanted.contains("info")) measure_info();
   if (wanted.contains("search")) measure_search();
   if (wanted.contains("tools")) measure_tools(servers.source, servers.target);

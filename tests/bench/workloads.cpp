@@ -79,6 +79,7 @@ const std::vector<Workload>& workloads() {
 Workload mapped_tpcb() {
   Workload workload = workloads().front();
   workload.name = "mapping";
+  workload.races_plain = true;
   workload.maps = "MAP public.finish, TARGET public.finish;\n";
   for (const auto& [table, key, amount] : {std::tuple{"accounts", "aid", "abalance"},
                                            {"branches", "bid", "bbalance"},
@@ -89,6 +90,24 @@ Workload mapped_tpcb() {
         "COLMAP (USEDEFAULTS, {2} = @IF({1} > 0, @COMPUTE({2} * 2 - {2}), 0));\n",
         table, key, amount);
   }
+  return workload;
+}
+
+Workload conflicting_tpcb() {
+  Workload workload = workloads().front();
+  workload.name = "conflict";
+  workload.prepare = [plain = workload.prepare](PostgresDatabase& database) {
+    plain(database);
+    for (const char* table : {"accounts", "branches", "tellers"})
+      database.execute(fmt::format("ALTER TABLE pgbench_{} REPLICA IDENTITY FULL", table));
+  };
+  workload.maps =
+      "MAP public.*, TARGET public.*, COMPARECOLS (ON UPDATE ALL, ON DELETE ALL), "
+      "RESOLVECONFLICT (UPDATEROWEXISTS, (DEFAULT, OVERWRITE)), RESOLVECONFLICT (INSERTROWEXISTS, "
+      "(DEFAULT, OVERWRITE));";
+  // A quarter of the changes are to accounts.
+  workload.damage = "UPDATE pgbench_accounts SET filler = 'here' WHERE aid % 25 = 0";
+  workload.mend = "UPDATE pgbench_accounts SET filler = '' WHERE filler = 'here'";
   return workload;
 }
 
@@ -107,6 +126,7 @@ std::vector<Workload> discarding() {
     each.name += " with discards ";
     each.maps = "REPERROR (DEFAULT, DISCARD)\nMAP public.*, TARGET public.*;";
   }
+  for (Workload& each : all) each.races_plain = true;
   return all;
 }
 

@@ -21,6 +21,7 @@ struct Workload {
   // For a target that is to reject rows: what makes it do so, and what ends that.
   std::string damage{};
   std::string mend{};
+  bool races_plain = false;
 };
 
 const std::vector<Workload>& workloads();
@@ -28,6 +29,9 @@ const std::vector<Workload>& workloads();
 Workload mapped_tpcb();
 // tpcb and insert, with targets that reject one change in 10,000.
 std::vector<Workload> discarding();
+
+// With conflict rules, and a target at which one change in 100 meets a changed row.
+Workload conflicting_tpcb();
 
 // The table `events`, and rows for it.
 void create_events(Database& database);

@@ -221,5 +221,78 @@ MAP {0}.*, TARGET {0}.*;)",
   CHECK(difference(*source, *target, {"t", "zz_dummy2"}) == kEqual);
 }
 
+TEST_CASE_METHOD(OneEngine, "two sites in two homes, where the later order wins") {
+  CAPTURE(engine);
+  pipeline.on_both(
+      "CREATE TABLE orders (order_id BIGINT NOT NULL PRIMARY KEY, product VARCHAR(30), qty BIGINT, "
+      "dml_timestamp TIMESTAMP)");
+  const Home other;
+  struct Site {
+    const Home& home;
+    std::string name;
+  };
+  const std::array sites{Site{home, "src"}, Site{other, "tgt"}};
+  for (const Site& site : sites) {
+    write_text(site.home.path() / "GLOBALS",
+               fmt::format("DATABASE srcdb {}\nDATABASE tgtdb {}", source->url(), target->url()));
+    site.home.command("start mgr");
+  }
+  for (const auto& [here, there] : {std::pair{sites[0], sites[1]}, {sites[1], sites[0]}}) {
+    here.home.pair_with(there.home, there.home.port());
+    here.home.write_parameters("ext" + here.name, fmt::format(R"(extract ext{0}
+userid admin@{0}db, password admin
+exttrail ./dirdat/{0}
+TRANLOGOPTIONS EXCLUDEUSER ADMIN
+REPORTCOUNT EVERY 10 MINUTES, RATE
+GETUPDATEBEFORES
+GETTRUNCATES
+TABLE {1}.ORDERS, GETBEFORECOLS (ON UPDATE ALL, ON DELETE ALL);)",
+                                                              here.name, schema));
+    here.home.write_parameters("p" + here.name, fmt::format(R"(extract p{0}
+PASSTHRU
+RMTHOST 127.0.0.1, MGRPORT {2}
+RMTTRAIL ./dirdat/{0}
+REPORTCOUNT EVERY 10 MINUTES, RATE
+TABLE {1}.*;)",
+                                                            here.name, schema, there.home.port()));
+    here.home.write_parameters("r" + there.name, fmt::format(R"(REPLICAT R{2}
+USERID admin@{0}db, PASSWORD admin
+ASSUMETARGETDEFS
+DISCARDFILE ./dirrpt/r{2}.dsc, APPEND
+DISCARDROLLOVER ON SUNDAY
+DBOPTIONS SUPPRESSTRIGGERS
+MAP {1}.ORDERS, TARGET {1}.ORDERS,
+COMPARECOLS (ON UPDATE ALL, ON DELETE ALL),
+RESOLVECONFLICT (UPDATEROWEXISTS, (DEFAULT, USEMAX (DML_TIMESTAMP))),
+RESOLVECONFLICT (INSERTROWEXISTS, (DEFAULT, USEMAX (DML_TIMESTAMP))),
+RESOLVECONFLICT (DELETEROWEXISTS, (DEFAULT, IGNORE)),
+RESOLVECONFLICT (UPDATEROWMISSING, (DEFAULT, OVERWRITE)),
+RESOLVECONFLICT (DELETEROWMISSING, (DEFAULT, DISCARD));)",
+                                                             here.name, schema, there.name));
+    here.home.command(fmt::format(R"(dblogin userid admin@{0}db, password admin
+add trandata {1}.orders, cols (product, qty, dml_timestamp)
+add extract ext{0}, tranlog, begin now
+add exttrail ./dirdat/{0}, extract ext{0}, megabytes 100
+add extract p{0}, exttrailsource ./dirdat/{0}
+add rmttrail ./dirdat/{0}, extract p{0}, megabytes 100
+add replicat r{2}, exttrail ./dirdat/{2}
+start ext{0})",
+                                  here.name, schema, there.name));
+  }
+  source->execute(
+      "INSERT INTO orders VALUES (101, 'early', 1, '2030-01-01 10:00:00'), (103, 'late', 1, "
+      "'2030-01-01 12:00:00')");
+  target->execute(
+      "INSERT INTO orders VALUES (101, 'late', 2, '2030-01-01 11:00:00'), (103, 'early', 2, "
+      "'2030-01-01 11:00:00')");
+  for (const Site& site : sites) site.home.command("start er *");
+  home.command("wait rtgt");
+  other.command("wait rsrc");
+  CHECK(source->rows("orders") ==
+        Rows{"101|late|2|2030-01-01 11:00:00", "103|late|1|2030-01-01 12:00:00"});
+  CHECK(difference(*source, *target, {"orders"}) == kEqual);
+  CHECK_THAT(home.report("rtgt"), Contains("if a delete races another change"));
+}
+
 }  // namespace
 }  // namespace trailspan::test

@@ -68,5 +68,14 @@ TEST_CASE("a table that a framework rebuilds gets its new types, rules and rows"
   CHECK(table_names(*target) == Rows{"loan"});
 }
 
+TEST_CASE("DDL is refused where it would come back") {
+  SqliteDatabase source;
+  SqliteDatabase target;
+  Pipeline pipeline{source, target, {.tables = "DDL\nIGNOREREPLICATES\nTABLE main.*;"}};
+  pipeline.add();
+  CHECK_THAT(pipeline.source_home().failing_command("START ext"),
+             Contains("DDL cannot be combined with IGNOREREPLICATES"));
+}
+
 }  // namespace
 }  // namespace trailspan::test

@@ -284,8 +284,7 @@ TEST_CASE("mapper: an option that cannot work is refused where it stands") {
   const auto [options, message] = GENERATE(table<std::string, std::string>({
       {"COLSEXCEPT (n)", "x.prm:2:22: COLSEXCEPT is not an option of MAP. Move it to the TABLE"},
       {"EVENTACTIONS (STOP)", "EVENTACTIONS is not supported"},
-      {"COMPARECOLS (ON UPDATE ALL)", "COMPARECOLS is not supported"},
-      {"RESOLVECONFLICT (X)", "RESOLVECONFLICT is not supported"},
+      {"FETCHCOLS (a)", "FETCHCOLS is not supported"},
       {"COLMAP (n = 1, N = 2)", "x.prm:2:37: N is given twice."},
       {"COLMAP (n = 1), COLMAP (m = 2)", "a statement has only one COLMAP."},
       {"COLMAP ()", "expected USEDEFAULTS or a column"},

@@ -155,13 +155,6 @@ TEST_CASE("parameters are read as people really write them") {
   }
 }
 
-TEST_CASE("DDL is refused where it would come back") {
-  CHECK_THROWS_WITH(
-      params::parse("EXTRACT e\nSOURCEDB d\nEXTTRAIL aa\nDDL\nIGNOREREPLICATES\nTABLE a.t;",
-                    "x.prm", kE),
-      Contains("DDL cannot be combined with IGNOREREPLICATES"));
-}
-
 TEST_CASE("a task's file needs no name") {
   CHECK(params::parse("SPECIALRUN\nTARGETDB d\nMAP a.t, TARGET a.t;", "x.prm", kR).is_task);
   CHECK(params::parse("SOURCEISTABLE\nSOURCEDB d\nEXTFILE f\nTABLE a.t;", "x.prm", kE).is_task);
@@ -180,7 +173,15 @@ constexpr auto kMistakes = std::to_array<Case>({
     {kR, "MAP a.t, TARGET b.t, COLSEXCEPT (x);", "x.prm:4:22: COLSEXCEPT is not an option of MAP."},
     {kE, "TRAIL aa", "x.prm:4:1: expected a parameter, not 'TRAIL'."},
     {kR, "MAP a.t, TARGET b.t, RESOLVECONFLICT (UPDATEROWEXISTS, (DEFAULT, USELATESTVERSION));",
-     "x.prm:4:22: RESOLVECONFLICT is not supported"},
+     "x.prm:4:66: expected a resolution, not 'USELATESTVERSION'"},
+    {kR,
+     "MAP a.t, TARGET b.t, RESOLVECONFLICT (INSERTROWEXISTS, (DEFAULT, USEMAX "
+     "(ts)),\nRESOLVECONFLICT (DELETEROWEXISTS, (DEFAULT, IGNORE));",
+     "x.prm:4:77: this RESOLVECONFLICT lacks a closing parenthesis"},
+    {kR, "MAP a.t, TARGET b.t, RESOLVECONFLICT (DELETEROWMISSING, (DEFAULT, OVERWRITE));",
+     "OVERWRITE cannot resolve DELETEROWMISSING"},
+    {kR, "MAP a.t, TARGET b.t, HANDLECOLLISIONS, COMPARECOLS (ON UPDATE ALL);",
+     "this MAP has conflict rules, and another way"},
     {kE, "ADD EXTTRAIL aa",
      "x.prm:4:1: ADD does not belong in an extract's parameters. It is a command"},
     {kR, "# nightly", "x.prm:4:1: expected a parameter, not '#'. A comment starts with --."},
@@ -201,7 +202,8 @@ constexpr auto kMistakes = std::to_array<Case>({
     {kR, "DDLERROR 12 IGNORE", "x.prm:4:10: expected an error, or its SQLSTATE"},
     {kR, "DDLOPTIONS REPORT, MAPSCHEMAS", "x.prm:4:20: MAPSCHEMAS is not supported"},
     {kE, "EXCLUDETAG +", "x.prm:5:1: EXCLUDETAG is not supported"},
-    {kE, "TRANLOGOPTIONS BUFSIZE 9, EXCLUDEUSER ggs", "x.prm:5:27: EXCLUDEUSER is not supported"},
+    {kE, "TRANLOGOPTIONS BUFSIZE 9, EXCLUDEUSER ggs",
+     "x.prm:5:39: the transactions of user ggs cannot be left out"},
     {kR, "DBOPTIONS SETTAG 01", "x.prm:4:11: SETTAG is not supported"},
     {kE, "ENCRYPTTRAIL AES256 KEYNAME k", "x.prm:4:21: KEYNAME is not supported"},
     {kE, "END 01/02/2030", "'01/02/2030' is not a time. Write it as in 2030-01-02 03:04:05."},

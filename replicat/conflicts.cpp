@@ -1,0 +1,340 @@
+#include "replicat/conflicts.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "common/expression/decimal.h"
+#include "common/model/value_text.h"
+#include "snapshot/canonical.h"
+
+namespace trailspan::replicat {
+namespace {
+
+using expression::Decimal;
+using mapping::Conflict;
+using mapping::Resolution;
+using snapshot::Form;
+
+// A cell of either side.
+struct Value {
+  const Column* column = nullptr;
+  Cell cell{};
+
+  [[nodiscard]] std::string text() const { return to_text(*column, cell.value()); }
+};
+// Empty if there is no such row.
+using Values = std::vector<Value>;
+
+std::string canonical(const Value& value, Form form) {
+  std::string encoded;
+  snapshot::append_canonical(encoded, *value.column, value.cell, form);
+  ByteReader in{encoded, "a value"};
+  return std::string{Cell::decode(in).value()};
+}
+
+bool are_equal(const Value& a, const Value& b, Form form) {
+  if (!a.cell.has_value() || !b.cell.has_value()) return a.cell == b.cell;
+  return a.text() == b.text() || canonical(a, form) == canonical(b, form);
+}
+
+// The same at both sites, whatever their engines and collations.
+std::strong_ordering compare(const Value& a, const Value& b, Form form) {
+  const std::string left = canonical(a, form);
+  const std::string right = canonical(b, form);
+  const bool is_time = form == Form::moment || form == Form::time;
+  if (is_time || form == Form::number ||
+      (a.column->type == ValueType::dynamic && b.column->type == ValueType::dynamic)) {
+    // A time is its seconds and their fraction, which may be empty.
+    const auto first = Decimal::parse(is_time ? left + "0" : left);
+    const auto second = Decimal::parse(is_time ? right + "0" : right);
+    if (first && second) return *first <=> *second;
+  }
+  return left <=> right;
+}
+
+std::string_view name_of(Conflict conflict) {
+  return mapping::kConflictNames.at(static_cast<std::size_t>(conflict));
+}
+
+}  // namespace
+
+// The changes to one destination, in order, against what its rows hold at each step.
+class ConflictResolver::Run {
+ public:
+  Run(ConflictResolver& owner, const Destination& destination, Batch& batch)
+      : owner_{owner}, destination_{destination}, batch_{batch} {}
+
+  void expect(const PendingChange& change) {
+    for (const Cell* row : {change.row.before, change.row.after}) {
+      if (row != nullptr) rows_.try_emplace(key_of(row), Known{row});
+    }
+  }
+
+  // In the order of their keys, so that two replicats do not lock each other out.
+  void lock() {
+    std::vector<RowChange> keys;
+    keys.reserve(rows_.size());
+    for (const auto& [key, known] : rows_) keys.push_back({known.key});
+    locked_ = owner_.target_.lock(route_, std::move(keys));
+    for (std::size_t i = 0; i < width_; ++i)
+      forms_.push_back(
+          snapshot::common_form(plan_.received->columns[i], locked_.columns[i], false));
+    std::vector<Cell> cells(width_);
+    auto found = locked_.rows.begin();
+    for (auto& [key, known] : rows_) {
+      const std::optional<std::string>& row = *found++;
+      if (!row) continue;
+      decode_row({*row}, cells);
+      known.values.reserve(width_);
+      for (std::size_t i = 0; i < width_; ++i)
+        known.values.push_back({&locked_.columns[i], cells[i]});
+    }
+  }
+
+  void take(PendingChange change, std::vector<PendingChange>& out) {
+    out_ = &out;
+    const Cell* const before = change.row.before = prepare(change.row.before, nullptr);
+    const Cell* const after = change.row.after = prepare(change.row.after, before);
+    if (before == nullptr) return insert(change);
+    if (after == nullptr) return remove(change);
+    if (key_of(before) == key_of(after)) return update(change);
+    if (fits(values_of(before), change.row, plan_.on_update) && values_of(after).empty()) {
+      values_of(after) = std::exchange(values_of(before), {});
+      return write(change, change.row);
+    }
+    // The other site knows the two keys as two rows.
+    remove(with(change, {before, nullptr}));
+    insert(with(change, {nullptr, after}));
+  }
+
+ private:
+  struct Known {
+    const Cell* key = nullptr;
+    Values values{};
+  };
+
+  static PendingChange with(PendingChange change, RowChange row) {
+    change.row = row;
+    change.operation = row.after == nullptr ? Operation::remove : Operation::update;
+    if (row.before == nullptr) change.operation = Operation::insert;
+    return change;
+  }
+
+  [[nodiscard]] std::string key_of(const Cell* row) const {
+    std::string key;
+    for (const std::size_t i : route_.key) row[i].encode(ByteWriter{key});
+    return key;
+  }
+  Values& values_of(const Cell* row) { return rows_.at(key_of(row)).values; }
+  [[nodiscard]] Value value(const Cell* row, std::size_t i) const {
+    return {&plan_.table.columns[i], row[i]};
+  }
+
+  // In the route's terms, and with what an update has left out, since it may have to stand alone.
+  const Cell* prepare(const Cell* row, const Cell* earlier) {
+    if (row == nullptr) return nullptr;
+    const std::span<Cell> cells = batch_.allocate_row(width_);
+    std::copy_n(row, width_, cells.begin());
+    for (const std::size_t i : plan_.counters) {
+      if (row[i].has_value())
+        cells[i] = Cell{batch_.keep(to_text(plan_.received->columns[i], row[i].value()))};
+    }
+    for (std::size_t i = 0; earlier != nullptr && i < width_; ++i) {
+      if (!cells[i].sent()) cells[i] = earlier[i];
+    }
+    return cells.data();
+  }
+
+  [[nodiscard]] bool fits(const Values& present, RowChange row,
+                          const ConflictPlan::Compared& compared) const {
+    const auto holds = [&](std::size_t i) {
+      return are_equal(present[i], value(row.before, i), forms_[i]);
+    };
+    const auto holds_or_stays = [&](std::size_t i) {
+      return row.before[i] == row.after[i] || holds(i);
+    };
+    return !present.empty() && std::ranges::all_of(compared.always, holds) &&
+           std::ranges::all_of(compared.if_modified, holds_or_stays);
+  }
+
+  void write(const PendingChange& change, RowChange row) {
+    out_->push_back(with(change, row));
+    if (row.after == nullptr) return values_of(row.before).clear();
+    Values& present = values_of(row.after);
+    present.resize(width_);
+    for (std::size_t i = 0; i < width_; ++i) {
+      if (row.after[i].sent() || present[i].column == nullptr) present[i] = value(row.after, i);
+    }
+  }
+
+  void insert(const PendingChange& change) {
+    if (values_of(change.row.after).empty()) return write(change, change.row);
+    merge(change, Conflict::insert_row_exists);
+  }
+
+  void update(const PendingChange& change) {
+    const Values& present = values_of(change.row.before);
+    if (fits(present, change.row, plan_.on_update)) return write(change, change.row);
+    if (!present.empty()) return merge(change, Conflict::update_row_exists);
+    const bool is_whole = std::ranges::all_of(
+        route_.copied_columns(), [&](std::size_t i) { return change.row.after[i].sent(); });
+    if (!is_whole) return fail(change, Conflict::update_row_missing);
+    if (overwrites(change, Conflict::update_row_missing))
+      write(change, {nullptr, change.row.after});
+  }
+
+  void remove(const PendingChange& change) {
+    const Values& present = values_of(change.row.before);
+    if (fits(present, change.row, plan_.on_delete) ||
+        overwrites(change,
+                   present.empty() ? Conflict::delete_row_missing : Conflict::delete_row_exists))
+      write(change, change.row);
+  }
+
+  // For a conflict in which the row stands or falls as a whole.
+  bool overwrites(const PendingChange& change, Conflict conflict) {
+    const auto groups = plan_.resolutions.find(conflict);
+    if (groups == plan_.resolutions.end()) {
+      fail(change, conflict);
+      return false;
+    }
+    const bool wins = groups->second.back().resolution == Resolution::overwrite;
+    report(change, conflict, wins ? "it is applied" : "it is not applied");
+    return wins;
+  }
+
+  void merge(const PendingChange& change, Conflict conflict) {
+    const auto groups = plan_.resolutions.find(conflict);
+    if (groups == plan_.resolutions.end()) return fail(change, conflict);
+    const Cell* const after = change.row.after;
+    const Values& present = values_of(after);
+    const std::span<Cell> merged = batch_.allocate_row(width_);
+    for (const std::size_t i : route_.key) merged[i] = after[i];
+    std::vector<std::string> written;
+    for (const ConflictPlan::Group& group : groups->second) {
+      if (!wins(group, present, after)) continue;
+      for (const std::size_t i : group.columns) {
+        const bool adds = group.resolution == Resolution::use_delta;
+        merged[i] = adds ? add_delta(present[i], change.row.before[i], after[i]) : after[i];
+        if (adds && !merged[i].sent()) return fail(change, conflict);
+        written.push_back(route_.target_columns[i] + (adds ? " by its difference" : ""));
+      }
+    }
+    report(change, conflict,
+           written.empty() ? "it is not applied" : "it is applied to " + join(written, ", "));
+    if (!written.empty()) write(change, {merged.data(), merged.data()});
+  }
+
+  [[nodiscard]] bool wins(const ConflictPlan::Group& group, const Values& present,
+                          const Cell* after) const {
+    using enum Resolution;
+    const Resolution rule = group.resolution;
+    if (rule <= discard || rule == use_delta) return rule == overwrite || rule == use_delta;
+    const Value incoming = value(after, group.judge);
+    const Value& held = present[group.judge];
+    if (incoming.cell.has_value() != held.cell.has_value()) return incoming.cell.has_value();
+    const auto order = compare(incoming, held, forms_[group.judge]);
+    if (std::is_neq(order)) return std::is_gt(order) == (rule == use_max || rule == use_max_eq);
+    if (rule == use_max_eq || rule == use_min_eq) return true;
+    if (!owner_.own_site_) owner_.own_site_ = owner_.target_.site();
+    if (owner_.source_site_ != owner_.own_site_) return owner_.source_site_ > owner_.own_site_;
+    // Two tables of one database, which only their rows can tell apart.
+    for (const std::size_t i : group.columns) {
+      if (const auto by = compare(value(after, i), present[i], forms_[i]); std::is_neq(by))
+        return std::is_gt(by);
+    }
+    return false;
+  }
+
+  // NULL counts as zero. Not sent if one of them is no number.
+  Cell add_delta(const Value& held, Cell before, Cell after) {
+    const auto number = [](bool has_value, std::string_view text) {
+      return Decimal::parse(has_value ? text : "0");
+    };
+    const auto sum = number(held.cell.has_value(), held.cell.has_value() ? held.text() : "");
+    const auto from = number(before.has_value(), before.value());
+    const auto to = number(after.has_value(), after.value());
+    if (!sum || !from || !to) return {};
+    if (before == after && held.cell.is_null()) return Cell::null();
+    return Cell{batch_.keep((*sum + (*to - *from)).text())};
+  }
+
+  // As REPERROR says.
+  void fail(const PendingChange& change, Conflict conflict) {
+    owner_.attempts_.rescue(
+        change, {.error = fmt::format("it is in conflict ({}), and no rule resolves that",
+                                      name_of(conflict)),
+                 .sqlstate = conflict == Conflict::insert_row_exists ? "23505" : "02000"});
+  }
+
+  // With both rows in full, so whichever has lost can be had again.
+  void report(const PendingChange& change, Conflict conflict, const std::string& outcome) {
+    owner_.statistics_.count_conflict(
+        destination_.line, process::kConflictCounts.at(static_cast<std::size_t>(conflict)));
+    const Values& present =
+        values_of(change.row.before != nullptr ? change.row.before : change.row.after);
+    std::array<std::string, 2> bytes;
+    const auto image = [&](const Cell* row, std::string& buffer) {
+      return row != nullptr ? encode_row({row, width_}, buffer) : Row{};
+    };
+    std::vector<std::string> held;
+    for (const std::size_t i : present.empty() ? ColumnList{} : route_.copied_columns()) {
+      held.push_back(
+          fmt::format("{} = {}", route_.target_columns[i],
+                      present[i].cell.has_value() ? quote_text(present[i].text()) : "NULL"));
+    }
+    if (owner_.discards_ == nullptr) return;
+    owner_.discards_->note_conflict(
+        Change::between(plan_.table, image(change.row.before, bytes[0]),
+                        image(change.row.after, bytes[1])),
+        change.origin->csn,
+        fmt::format("{}: {}. The target had {}.", name_of(conflict), outcome,
+                    held.empty() ? "no such row" : join(held, ", ")));
+  }
+
+  ConflictResolver& owner_;
+  const Destination& destination_;
+  const Route& route_ = destination_.route;
+  const ConflictPlan& plan_ = *destination_.conflicts;
+  const std::size_t width_ = route_.target_columns.size();
+  Batch& batch_;
+  std::map<std::string, Known> rows_;  // by their encoded keys
+  LockedRows locked_;
+  std::vector<Form> forms_;
+  std::vector<PendingChange>* out_ = nullptr;
+};
+
+void ConflictResolver::check_race(const PendingChange& change) {
+  const Destination& destination = *change.destination;
+  if (!destination.conflicts || change.operation != Operation::insert ||
+      !target_.lock(destination.route, {{change.row.after}}).rows.at(0))
+    return;
+  throw Error{Recovery::retry,
+              {.failed = fmt::format("a row has just been inserted into {} here too",
+                                     destination.route.target.text())}};
+}
+
+void ConflictResolver::resolve(Batch& batch) {
+  const auto has_rules = [](const PendingChange& change) {
+    return change.destination->conflicts != nullptr;
+  };
+  if (std::ranges::none_of(batch.changes(), has_rules)) return;
+  own_site_.reset();  // it changes when the target is first made a source
+  std::map<const Destination*, Run> runs;
+  for (const PendingChange& change : batch.changes()) {
+    if (has_rules(change))
+      runs.try_emplace(change.destination, *this, *change.destination, batch)
+          .first->second.expect(change);
+  }
+  for (auto& [destination, run] : runs) run.lock();
+  std::vector<PendingChange> resolved;
+  resolved.reserve(batch.changes().size());
+  for (const PendingChange& change : batch.changes())
+    has_rules(change) ? runs.at(change.destination).take(change, resolved)
+                      : resolved.push_back(change);
+  batch.replace(std::move(resolved));
+}
+
+}  // namespace trailspan::replicat
