@@ -23,7 +23,11 @@ constexpr Duration kLongestPause = 30s;
 Half trace_replicat(const Command& command, const GroupView& replicat, Duration patience) {
   const GroupName& name = replicat.group.name;
   const Half half = applying_half(command, name, name);
-  if (replicat.process_id && !input_of(command, half))
+  const std::optional<trail::TrailId> trail = input_of(command, half);
+  const bool is_traced =
+      trail && (capturing_half(command, *trail, name) ||
+                std::ranges::any_of(command.catalog.peers(), &home::Peer::may_switch_over));
+  if (replicat.process_id && !is_traced)
     run_command(command, fmt::format("WAIT REPLICAT {}, TIMEOUT {}", name.text(), patience / 1s));
   std::ignore = command.fresh_views({});
   return applying_half(command, name, name);

@@ -20,6 +20,8 @@ Error rows_would_be_lost() {
   return Error{{.failed = "its rows would be lost, and no MAP could load them again"}};
 }
 
+bool has_own_writers(const mapping::Rule* rule) { return rule->conflicts.are_given(); }
+
 bool keeps_names(const mapping::Rule& rule) {
   return rule.target.table.spelling() == "*" ||
          rule.target.table.spelling() == rule.source.table.spelling();
@@ -306,6 +308,13 @@ void SchemaFollower::make_room(const Work& work, const TableName& name) {
 }
 
 void SchemaFollower::reload(const TableName& source, std::string_view why) {
+  if (std::ranges::any_of(rules_.matching(source), has_own_writers)) {
+    throw Error{
+        {.failed = fmt::format("{} would have to be loaded again: {}", source.text(), why),
+         .cause = "its MAP has conflict rules, so what is written to its target might be lost",
+         .remedy =
+             "Stop those writes, and run the replicat without the rules until it has caught up."}};
+  }
   if (loader_.states()[source].phase != LoadPhase::wanted)
     log::info(log::Event::ddl, fmt::format("Loading {} anew: {}.", source.text(), why));
   loader_.reload(source);

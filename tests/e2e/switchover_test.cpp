@@ -93,6 +93,40 @@ void move_there_and_back(Scenario& scenario) {
   CHECK(leftovers(target) == Rows{});
 }
 
+// `other` is the replicat's home, which may be the scenario's own.
+void switch_over_while_managers_die(Scenario& scenario, const Home& other) {
+  const Home& home = scenario.home;
+  const std::string write = "DELETE FROM pgbench_history WHERE false";
+  std::mt19937 random{Catch::rngSeed()};
+  Database* live = &scenario.source;
+  Database* standby = &scenario.target;
+  Duration whole{};
+  for (int round = 0; round < 10; ++round) {
+    const Home& runner = round % 2 == 0 ? other : home;
+    const std::string command = round % 2 == 0 ? "SWITCHOVER rep" : "SWITCHOVER rep_b";
+    Application application{*live};
+    const Instant began = now();
+    Subprocess first{runner.ggsci_launch(command)};
+    // The first round shows how long the others have.
+    const Home& victim = random() % 2 == 0 ? home : other;
+    if (round > 0) {
+      std::this_thread::sleep_for(whole * (round * 100 - static_cast<int>(random() % 100)) / 900);
+      victim.kill("MGR");
+    }
+    std::ignore = first.finish();
+    if (round == 0) whole = std::chrono::ceil<Duration>(now() - began);
+    CHECK((is_fenced(*standby, write) || round == 0 || is_fenced(*live, write)));
+
+    std::ignore = victim.ggsci("START MANAGER");
+    runner.command(command);
+    std::swap(live, standby);
+    CHECK(history(*live) == application.await_refusal());
+    CHECK(is_fenced(*standby, write));
+    CHECK(!is_fenced(*live, write));
+  }
+  CHECK(difference(*live, *standby, kTables) == kEqual);
+}
+
 TEST_CASE_METHOD(Scenario, "an application moves there and back, and loses no transaction") {
   move_there_and_back(*this);
 }
@@ -112,33 +146,7 @@ TEST_CASE_METHOD(Migration,
                  "a switchover whose manager is killed at any moment is finished by the next") {
   output_of({postgres_program("pgbench"), "-i", source.url()});
   replicate();
-  const std::string write = "DELETE FROM pgbench_history WHERE false";
-  std::mt19937 random{Catch::rngSeed()};
-  Database* live = &source;
-  Database* standby = &target;
-  Duration whole{};
-  for (int round = 0; round < 10; ++round) {
-    const std::string command = round % 2 == 0 ? "SWITCHOVER rep" : "SWITCHOVER rep_b";
-    Application application{*live};
-    const Instant began = now();
-    Subprocess first{home.ggsci_launch(command)};
-    // The first round shows how long the others have.
-    if (round > 0) {
-      std::this_thread::sleep_for(whole * (round * 100 - static_cast<int>(random() % 100)) / 900);
-      home.kill("MGR");
-    }
-    std::ignore = first.finish();
-    if (round == 0) whole = std::chrono::ceil<Duration>(now() - began);
-    CHECK((is_fenced(*standby, write) || round == 0 || is_fenced(*live, write)));
-
-    std::ignore = home.ggsci("START MANAGER");
-    home.command(command);
-    std::swap(live, standby);
-    CHECK(history(*live) == application.await_refusal());
-    CHECK(is_fenced(*standby, write));
-    CHECK(!is_fenced(*live, write));
-  }
-  CHECK(difference(source, target, kTables) == kEqual);
+  switch_over_while_managers_die(*this, home);
 }
 
 TEST_CASE_METHOD(Migration, "every kind of write is fenced, and every sequence goes on") {
@@ -330,34 +338,7 @@ TEST_CASE_METHOD(TwoHomes, "the source opens again by itself if the other home i
 
 TEST_CASE_METHOD(TwoHomes, "whichever manager is killed, the next switchover finishes the job") {
   grant();
-  const std::string write = "DELETE FROM pgbench_history WHERE false";
-  std::mt19937 random{Catch::rngSeed()};
-  Database* live = &source;
-  Database* standby = &target;
-  Duration whole{};
-  for (int round = 0; round < 10; ++round) {
-    const Home& runner = round % 2 == 0 ? other : home;
-    const std::string command = round % 2 == 0 ? "SWITCHOVER rep" : "SWITCHOVER rep_b";
-    Application application{*live};
-    const Instant began = now();
-    Subprocess first{runner.ggsci_launch(command)};
-    const Home& victim = random() % 2 == 0 ? home : other;
-    if (round > 0) {
-      std::this_thread::sleep_for(whole * (round * 100 - static_cast<int>(random() % 100)) / 900);
-      victim.kill("MGR");
-    }
-    std::ignore = first.finish();
-    if (round == 0) whole = std::chrono::ceil<Duration>(now() - began);
-    CHECK((is_fenced(*standby, write) || round == 0 || is_fenced(*live, write)));
-
-    std::ignore = victim.ggsci("START MANAGER");
-    runner.command(command);
-    std::swap(live, standby);
-    CHECK(history(*live) == application.await_refusal());
-    CHECK(is_fenced(*standby, write));
-    CHECK(!is_fenced(*live, write));
-  }
-  CHECK(difference(source, target, kTables) == kEqual);
+  switch_over_while_managers_die(*this, other);
 }
 
 }  // namespace

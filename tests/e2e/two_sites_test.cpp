@@ -64,6 +64,18 @@ TEST_CASE_METHOD(Scenario, "a local write that is under way is waited for, and t
   CHECK(target.rows("t") == Rows{"1|11", "2|6"});
 }
 
+TEST_CASE_METHOD(Scenario, "a table that is written to at its target is not loaded again unasked") {
+  pipeline.on_both("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)");
+  pipeline.options().tables = "DDL\nTABLE public.t;";
+  pipeline.options().maps =
+      "DDL\nMAP public.t, TARGET public.t, RESOLVECONFLICT (INSERTROWEXISTS, (DEFAULT, IGNORE));";
+  pipeline.start();
+  target.execute("INSERT INTO t VALUES (2)");
+  source.execute("ALTER TABLE t ADD luck float DEFAULT random()");
+  CHECK_THAT(home.await_abend("rep"), Contains("would have to be loaded again"));
+  CHECK(target.rows("t") == Rows{"1", "2"});
+}
+
 TEST_CASE_METHOD(Scenario, "a clash on another unique key stops the replicat") {
   pipeline.on_both("CREATE TABLE t (id int PRIMARY KEY, mail text UNIQUE)");
   pipeline.options().maps =
