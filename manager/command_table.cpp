@@ -24,8 +24,7 @@ constexpr auto kCommands = std::to_array<CommandEntry>({
      "Names the database for the commands that follow.", true},
     {"ADD", "TRANDATA", add_trandata, setting_up, "schema.table [, ALLCOLS | COLS (columns)]",
      "Has the source log the changes of matching tables, later ones included; with either option, "
-     "whole "
-     "old rows. It switches SQLite to WAL mode."},
+     "whole old rows. It switches SQLite to WAL mode."},
     {"ADD", "SCHEMATRANDATA", add_schema_trandata, setting_up, "schema [, ALLCOLS]",
      "The same for schema.*."},
     {"REGISTER", "EXTRACT", register_extract, setting_up, "group",

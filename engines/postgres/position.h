@@ -51,10 +51,10 @@ Position current_position(Connection& connection);
 // Throws unless the server's log, which is now at `current`, contains `saved`.
 void check_history(Connection& connection, const Position& saved, const Position& current);
 
-// For every case in which the changes after our position cannot be had from this server.
 // See Begin::site.
 std::string site_of(Connection& connection);
 
+// For every case in which the changes after our position cannot be had from this server.
 Error broken_history(const Connection& connection, std::string cause);
 
 // Commits a message that comes out of every slot as a Marker, and waits until it is flushed.
