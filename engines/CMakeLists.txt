@@ -1,7 +1,7 @@
 trailspan_library(engines/api ts::common_home)
 
 # The SQL that a source needs is kept as SQL, and compiled in as a string.
-foreach(script capture ddl hooks outline parts)
+foreach(script capture ddl hooks outline parts versions)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS postgres/${script}.sql)
   file(READ postgres/${script}.sql sql)
   file(CONFIGURE OUTPUT generated/${script}.sql.inc CONTENT "R\"sql(@sql@)sql\"\n" @ONLY)

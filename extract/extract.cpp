@@ -37,6 +37,7 @@ void run_extract(const process::Worker& worker) {
       .address = home::locate_database(worker.settings.login),
       .capture = CaptureName::of(worker.group.name.text(), worker.catalog.home_id()),
       .tables = worker.settings.tables};
+  engine_for(options.address).check(options.tables);
   std::optional<trail::Reader> replayed;
   process::Outputs outputs{worker};
   open_in_step(worker, outputs, replayed);

@@ -33,6 +33,7 @@ Capture::Capture(const Command& command, const GroupName& extract)
 }
 
 void Capture::register_on_source() {
+  engine_for(database_).check(tables_);
   source_->register_capture(name_, tables_, command_.printer());
   const std::optional<LogStart> start = earliest();
   command_.catalog.save(home::Registration{extract_, wall_clock(), start ? start->csn : ""});

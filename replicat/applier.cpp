@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "replicat/orphan_check.h"
+
 namespace trailspan::replicat {
 namespace {
 
@@ -47,8 +49,10 @@ void Applier::take_strictly(const Destination& destination, const Change& change
 void Applier::take(const Destination& destination, const Change& change,
                    const expression::Occasion& occasion, std::size_t attempt) {
   try {
-    for (const Change& mapped : destination.map(change, occasion))
+    for (Change mapped : destination.map(change, occasion)) {
+      mapped.version = change.version;
       add(destination, mapped, attempt);
+    }
   } catch (const expression::EvaluationError& error) {
     attempts_.fail(attempt, error, {occasion.csn, start_});
   }
@@ -177,7 +181,9 @@ bool Applier::load_as_set(const Destination& destination, RowRun rows) {
 void Applier::flush() {
   if (!truncates_.empty()) target_.truncate(std::exchange(truncates_, {}));
   conflicts_.resolve(batch_);
+  OrphanCheck orphans{batch_.changes()};
   writer_.apply(batch_);
+  if (discards_ != nullptr) orphans.run(target_, *discards_);
   attempts_.settle([&](const Attempts::Attempt& each) {
     take_exception(*each.destination, each.change(), *each.occasion, *each.error);
   });

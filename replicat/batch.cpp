@@ -30,7 +30,8 @@ void Batch::add(const Destination& destination, const Change& change, std::size_
                       .row = {change.operation == Operation::insert ? nullptr : before.data(),
                               change.operation == Operation::remove ? nullptr : first.data()},
                       .origin = origin_,
-                      .attempt = attempt});
+                      .attempt = attempt,
+                      .version = change.version});
   bytes_ += sizeof(PendingChange);
   if (change.operation == Operation::insert) return;
 

@@ -1,6 +1,7 @@
 // Row changes that have been read from the trail and not yet sent to the target, in source order.
 #pragma once
 
+#include <algorithm>
 #include <memory_resource>
 #include <span>
 #include <string_view>
@@ -25,6 +26,23 @@ struct PendingChange {
   RowChange row{};
   const Origin* origin = nullptr;
   std::size_t attempt = kNoAttempt;  // see Attempts
+  Version version{};
+};
+
+// Hashes and compares rows by their key cells.
+struct ByKey {
+  using is_avalanching = void;
+
+  const ColumnList* key;
+
+  std::size_t operator()(const Cell* row) const {
+    std::uint64_t hash = 0;
+    for (const std::size_t column : *key) hash = checksum(row[column].value(), hash);
+    return hash;
+  }
+  bool operator()(const Cell* a, const Cell* b) const {
+    return a == b || std::ranges::all_of(*key, [&](std::size_t i) { return a[i] == b[i]; });
+  }
 };
 
 class Batch {

@@ -87,18 +87,41 @@ class Columns {
   const Route& route_;
 };
 
+void plan_versions(ConflictPlan::VersionTable& versions, const Columns& columns, const Route& route,
+                   const TargetTable& target) {
+  auto& [key, table, side] = versions;
+  table = {.name = target.versions.value(), .engine = route.source->engine};
+  for (const std::size_t place : target.unique_keys.at(0)) {
+    key.push_back(columns.find(mapping::NamePattern{target.columns[place].name, true}));
+    table.key.push_back(table.columns.size());
+    table.columns.push_back(route.source->columns[key.back()]);
+    table.columns.back().name = fmt::format("k{}", key.size());
+  }
+  if (!std::ranges::is_permutation(key, route.key))
+    throw columns.error("its versions go by its primary key, and this MAP by another",
+                        "Give both sites the same primary key, and remove KEYCOLS.");
+  for (const auto& [name, type] : {std::pair{"clock", ValueType::int64},
+                                   {"site", ValueType::int64},
+                                   {"deleted", ValueType::boolean}})
+    table.columns.push_back({.name = name, .type = type, .encoding = Encoding::binary});
+  side = {&table, table.name, names_of(table.columns), table.key};
+}
+
 }  // namespace
 
-ConflictPlan::ConflictPlan(const mapping::Rule& rule, const Route& route)
-    : table{*route.source}, received{route.source} {
+ConflictPlan::ConflictPlan(const mapping::Rule& rule, const Route& route, const TargetTable& target)
+    : table{*route.source},
+      received{route.source},
+      goes_by_version{rule.conflicts.go_by_version()} {
   const Columns columns{rule, route};
+  if (goes_by_version && target.versions) plan_versions(versions.emplace(), columns, route, target);
   for (const auto& [conflict, groups] : rule.conflicts.resolutions)
     resolutions[conflict] = columns.plan(groups);
   // A rule for a row that differs is of no use unless something is compared.
   const auto compare = [&](Conflict conflict,
                            mapping::OldColumns mapping::ComparedColumns::* part) {
     if (rule.conflicts.compared) return columns.choose(*rule.conflicts.compared.*part);
-    return resolutions.contains(conflict) ? columns.choose({}) : Compared{};
+    return goes_by_version || resolutions.contains(conflict) ? columns.choose({}) : Compared{};
   };
   on_update = compare(Conflict::update_row_exists, &mapping::ComparedColumns::on_update);
   on_delete = compare(Conflict::delete_row_exists, &mapping::ComparedColumns::on_delete);
@@ -122,6 +145,22 @@ ConflictPlan::ConflictPlan(const mapping::Rule& rule, const Route& route)
   }
   for (const ColumnList* each : {&on_update.always, &on_update.if_modified, &on_delete.always})
     columns.require_old_values(*each);
+}
+
+void ConflictPlan::add_parent(const Route& route, const ForeignKey& key, const TableName& parent,
+                              const std::vector<TargetColumn>& columns) {
+  Parent link{{.source = &table, .target = parent, .key = key.columns, .only_looks = true}, route};
+  link.route.target_columns.resize(table.columns.size());
+  link.child.source = &table;
+  link.child.only_looks = true;
+  for (std::size_t i = 0; i < key.columns.size(); ++i) {
+    const std::size_t column = key.columns[i];
+    const auto found = mapping::resolve({key.parent_columns[i]}, names_of(columns));
+    if (!found || route.target_columns[column].empty()) return;
+    link.route.target_columns[column] = columns[*found].name;
+    if (std::ranges::count(route.key, column) == 0) link.child.key.push_back(column);
+  }
+  parents.push_back(std::move(link));
 }
 
 }  // namespace trailspan::replicat

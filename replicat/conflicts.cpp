@@ -6,8 +6,8 @@
 #include <map>
 
 #include "common/expression/decimal.h"
-#include "common/model/value_text.h"
-#include "snapshot/canonical.h"
+#include "replicat/compared_values.h"
+#include "replicat/versions.h"
 
 namespace trailspan::replicat {
 namespace {
@@ -17,45 +17,18 @@ using mapping::Conflict;
 using mapping::Resolution;
 using snapshot::Form;
 
-// A cell of either side.
-struct Value {
-  const Column* column = nullptr;
-  Cell cell{};
-
-  [[nodiscard]] std::string text() const { return to_text(*column, cell.value()); }
-};
 // Empty if there is no such row.
 using Values = std::vector<Value>;
 
-std::string canonical(const Value& value, Form form) {
-  std::string encoded;
-  snapshot::append_canonical(encoded, *value.column, value.cell, form);
-  ByteReader in{encoded, "a value"};
-  return std::string{Cell::decode(in).value()};
-}
-
-bool are_equal(const Value& a, const Value& b, Form form) {
-  if (!a.cell.has_value() || !b.cell.has_value()) return a.cell == b.cell;
-  return a.text() == b.text() || canonical(a, form) == canonical(b, form);
-}
-
-// The same at both sites, whatever their engines and collations.
-std::strong_ordering compare(const Value& a, const Value& b, Form form) {
-  const std::string left = canonical(a, form);
-  const std::string right = canonical(b, form);
-  const bool is_time = form == Form::moment || form == Form::time;
-  if (is_time || form == Form::number ||
-      (a.column->type == ValueType::dynamic && b.column->type == ValueType::dynamic)) {
-    // A time is its seconds and their fraction, which may be empty.
-    const auto first = Decimal::parse(is_time ? left + "0" : left);
-    const auto second = Decimal::parse(is_time ? right + "0" : right);
-    if (first && second) return *first <=> *second;
-  }
-  return left <=> right;
-}
-
 std::string_view name_of(Conflict conflict) {
   return mapping::kConflictNames.at(static_cast<std::size_t>(conflict));
+}
+
+Conflict conflict_of(Operation operation, bool exists) {
+  if (operation == Operation::insert) return Conflict::insert_row_exists;
+  if (operation == Operation::update)
+    return exists ? Conflict::update_row_exists : Conflict::update_row_missing;
+  return exists ? Conflict::delete_row_exists : Conflict::delete_row_missing;
 }
 
 }  // namespace
@@ -68,38 +41,41 @@ class ConflictResolver::Run {
 
   void expect(const PendingChange& change) {
     for (const Cell* row : {change.row.before, change.row.after}) {
-      if (row != nullptr) rows_.try_emplace(key_of(row), Known{row});
+      if (row != nullptr && places_.try_emplace(row).second) keys_.push_back({row});
     }
   }
 
-  // In the order of their keys, so that two replicats do not lock each other out.
+  // In the order of their keys, so that two replicats seldom lock each other out.
   void lock() {
-    std::vector<RowChange> keys;
-    keys.reserve(rows_.size());
-    for (const auto& [key, known] : rows_) keys.push_back({known.key});
-    locked_ = owner_.target_.lock(route_, std::move(keys));
+    std::ranges::sort(keys_, {}, [&](RowChange row) { return row.before[route_.key[0]].value(); });
+    for (std::size_t i = 0; i < keys_.size(); ++i) places_[keys_[i].before] = i;
+    locked_ = owner_.target_.lock(route_, keys_);
+    if (plan_.versions) lock_versions(*plan_.versions);
     for (std::size_t i = 0; i < width_; ++i)
       forms_.push_back(
           snapshot::common_form(plan_.received->columns[i], locked_.columns[i], false));
     std::vector<Cell> cells(width_);
-    auto found = locked_.rows.begin();
-    for (auto& [key, known] : rows_) {
-      const std::optional<std::string>& row = *found++;
+    for (const std::optional<std::string>& row : locked_.rows) {
+      Values& values = rows_.emplace_back();
       if (!row) continue;
       decode_row({*row}, cells);
-      known.values.reserve(width_);
-      for (std::size_t i = 0; i < width_; ++i)
-        known.values.push_back({&locked_.columns[i], cells[i]});
+      values.reserve(width_);
+      for (std::size_t i = 0; i < width_; ++i) values.push_back({&locked_.columns[i], cells[i]});
     }
+  }
+
+  void finish() {
+    if (versions_) versions_->write();
   }
 
   void take(PendingChange change, std::vector<PendingChange>& out) {
     out_ = &out;
     const Cell* const before = change.row.before = prepare(change.row.before, nullptr);
     const Cell* const after = change.row.after = prepare(change.row.after, before);
+    if (plan_.goes_by_version && change.version != Version::none) return take_by_version(change);
     if (before == nullptr) return insert(change);
     if (after == nullptr) return remove(change);
-    if (key_of(before) == key_of(after)) return update(change);
+    if (by_key_(before, after)) return update(change);
     if (fits(values_of(before), change.row, plan_.on_update) && values_of(after).empty()) {
       values_of(after) = std::exchange(values_of(before), {});
       return write(change, change.row);
@@ -110,10 +86,18 @@ class ConflictResolver::Run {
   }
 
  private:
-  struct Known {
-    const Cell* key = nullptr;
-    Values values{};
-  };
+  // A row that was missing may have come before its version was locked.
+  void lock_versions(const ConflictPlan::VersionTable& table) {
+    const Versions& versions = versions_.emplace(table, keys_, owner_.target_, batch_);
+    std::vector<RowChange> doubtful;
+    for (std::size_t i = 0; i < keys_.size(); ++i) {
+      if (!locked_.rows[i] && versions.at(i).version != Version::none) doubtful.push_back(keys_[i]);
+    }
+    if (doubtful.empty()) return;
+    LockedRows again = owner_.target_.lock(route_, doubtful);
+    for (std::size_t i = 0; i < doubtful.size(); ++i)
+      locked_.rows[places_.at(doubtful[i].before)] = std::move(again.rows[i]);
+  }
 
   static PendingChange with(PendingChange change, RowChange row) {
     change.row = row;
@@ -122,19 +106,16 @@ class ConflictResolver::Run {
     return change;
   }
 
-  [[nodiscard]] std::string key_of(const Cell* row) const {
-    std::string key;
-    for (const std::size_t i : route_.key) row[i].encode(ByteWriter{key});
-    return key;
-  }
-  Values& values_of(const Cell* row) { return rows_.at(key_of(row)).values; }
+  Values& values_of(const Cell* row) { return rows_[places_.at(row)]; }
   [[nodiscard]] Value value(const Cell* row, std::size_t i) const {
     return {&plan_.table.columns[i], row[i]};
   }
 
   // In the route's terms, and with what an update has left out, since it may have to stand alone.
   const Cell* prepare(const Cell* row, const Cell* earlier) {
-    if (row == nullptr) return nullptr;
+    const auto is_whole = [&] { return std::all_of(row, row + width_, std::mem_fn(&Cell::sent)); };
+    if (row == nullptr || (plan_.counters.empty() && (earlier == nullptr || is_whole())))
+      return row;
     const std::span<Cell> cells = batch_.allocate_row(width_);
     std::copy_n(row, width_, cells.begin());
     for (const std::size_t i : plan_.counters) {
@@ -150,7 +131,7 @@ class ConflictResolver::Run {
   [[nodiscard]] bool fits(const Values& present, RowChange row,
                           const ConflictPlan::Compared& compared) const {
     const auto holds = [&](std::size_t i) {
-      return are_equal(present[i], value(row.before, i), forms_[i]);
+      return !row.before[i].sent() || are_equal(present[i], value(row.before, i), forms_[i]);
     };
     const auto holds_or_stays = [&](std::size_t i) {
       return row.before[i] == row.after[i] || holds(i);
@@ -188,9 +169,39 @@ class ConflictResolver::Run {
   void remove(const PendingChange& change) {
     const Values& present = values_of(change.row.before);
     if (fits(present, change.row, plan_.on_delete) ||
-        overwrites(change,
-                   present.empty() ? Conflict::delete_row_missing : Conflict::delete_row_exists))
+        overwrites(change, conflict_of(Operation::remove, !present.empty())))
       write(change, change.row);
+  }
+
+  void take_by_version(const PendingChange& change) {
+    if (!versions_) {
+      throw Error{{.failed = fmt::format("{} keeps no versions of its rows", route_.target.text()),
+                   .remedy = "Start this site's extract, with TWOWAY and a TABLE for it."}};
+    }
+    const auto [before, after] = change.row;
+    const Cell* const key = before != nullptr ? before : after;
+    const std::size_t place = places_.at(key);
+    const bool exists = !rows_[place].empty();
+    const Versions::Entry held = versions_->at(place);
+    const Site source = site_number(owner_.source_site_);
+    const bool wins = held.site == source || change.version > held.version ||
+                      (change.version == held.version &&
+                       source > held.site.value_or(site_number(owner_.own_site())));
+    const bool is_expected =
+        before == nullptr ? !exists : fits(rows_[place], change.row, plan_.on_update);
+    if (!wins || !is_expected) {
+      report(change, conflict_of(change.operation, exists),
+             wins ? "it is the later, and is applied" : "it is the earlier, and is not applied");
+    }
+    if (!wins) return;
+
+    versions_->set(place, {change.version, source, after == nullptr});
+    // The other site had yet to get a new column, and so holds its default.
+    const bool starts_anew = !destination_.writes_every_column && !destination_.mapper &&
+                             held.version != Version::none && !held.site;
+    if (exists && after != nullptr && !starts_anew) return write(change, {key, after});
+    if (exists) write(change, {key, nullptr});
+    if (after != nullptr) write(change, {nullptr, after});
   }
 
   // For a conflict in which the row stands or falls as a whole.
@@ -238,8 +249,7 @@ class ConflictResolver::Run {
     const auto order = compare(incoming, held, forms_[group.judge]);
     if (std::is_neq(order)) return std::is_gt(order) == (rule == use_max || rule == use_max_eq);
     if (rule == use_max_eq || rule == use_min_eq) return true;
-    if (!owner_.own_site_) owner_.own_site_ = owner_.target_.site();
-    if (owner_.source_site_ != owner_.own_site_) return owner_.source_site_ > owner_.own_site_;
+    if (owner_.source_site_ != owner_.own_site()) return owner_.source_site_ > owner_.own_site();
     // Two tables of one database, which only their rows can tell apart.
     for (const std::size_t i : group.columns) {
       if (const auto by = compare(value(after, i), present[i], forms_[i]); std::is_neq(by))
@@ -300,7 +310,11 @@ class ConflictResolver::Run {
   const ConflictPlan& plan_ = *destination_.conflicts;
   const std::size_t width_ = route_.target_columns.size();
   Batch& batch_;
-  std::map<std::string, Known> rows_;  // by their encoded keys
+  ByKey by_key_{&route_.key};
+  std::vector<RowChange> keys_;
+  boost::unordered_flat_map<const Cell*, std::size_t, ByKey, ByKey> places_{0, by_key_, by_key_};
+  std::vector<Values> rows_;  // in the order of the keys
+  std::optional<Versions> versions_;
   LockedRows locked_;
   std::vector<Form> forms_;
   std::vector<PendingChange>* out_ = nullptr;
@@ -311,9 +325,13 @@ void ConflictResolver::check_race(const PendingChange& change) {
   if (!destination.conflicts || change.operation != Operation::insert ||
       !target_.lock(destination.route, {{change.row.after}}).rows.at(0))
     return;
-  throw Error{Recovery::retry,
-              {.failed = fmt::format("a row has just been inserted into {} here too",
-                                     destination.route.target.text())}};
+  throw Yielded{fmt::format("a row has just been inserted into {} here too",
+                            destination.route.target.text())};
+}
+
+const std::string& ConflictResolver::own_site() {
+  if (!own_site_) own_site_ = target_.site();
+  return *own_site_;
 }
 
 void ConflictResolver::resolve(Batch& batch) {
@@ -334,6 +352,7 @@ void ConflictResolver::resolve(Batch& batch) {
   for (const PendingChange& change : batch.changes())
     has_rules(change) ? runs.at(change.destination).take(change, resolved)
                       : resolved.push_back(change);
+  for (auto& [destination, run] : runs) run.finish();
   batch.replace(std::move(resolved));
 }
 

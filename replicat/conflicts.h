@@ -20,12 +20,14 @@ class ConflictResolver {
     if (!begin.site.empty() && begin.site != source_site_) source_site_ = begin.site;
   }
   void resolve(Batch& batch);
-  // For a change that the target has rejected. Throws an Error that may be retried if its row has
-  // appeared since it was resolved.
+  // For a change that the target has rejected. Throws Yielded if its row has appeared since it was
+  // resolved.
   void check_race(const PendingChange& change);
 
  private:
   class Run;
+
+  const std::string& own_site();
 
   Target& target_;
   Attempts& attempts_;

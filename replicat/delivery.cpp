@@ -15,6 +15,7 @@ namespace {
 constexpr std::size_t kMostMarkersHeld = 1000;
 constexpr std::uint64_t kUsualRetries = 10;
 constexpr Duration kUsualDelay = 1s;
+constexpr Duration kLongWait = 2s;
 
 }  // namespace
 
@@ -46,6 +47,8 @@ void Delivery::run() {
       step();
     } catch (const Rejected& rejected) {
       if (!retreat_to_commit_before(rejected.transaction)) react(rejected);
+    } catch (const Yielded& yielded) {
+      give_way(yielded);
     } catch (const Error& error) {
       if (error.recovery() != Recovery::needs_operator) throw;
       if (!retreat_to_commit_before(reader_.position())) throw;
@@ -56,12 +59,13 @@ void Delivery::run() {
   try {
     if (!pending_.in_transaction) commit(Durability::durable);
   } catch (const Rejected&) {  // NOLINT(bugprone-empty-catch): the next start deals with it.
+  } catch (const Yielded&) {   // NOLINT(bugprone-empty-catch): likewise.
   }
 }
 
 void Delivery::step() {
   if (const std::optional<Record> record = reader_.next()) {
-    if (table_of(*record) != nullptr && !admits(*record)) return;
+    if (table_of(*record) != nullptr && !admits(*record)) return versions_.pass_over(*record);
     std::visit([&](const auto& each) { take(each); }, *record);
   } else if (reader_.position() != committed_) {
     commit(Durability::lazy);
@@ -80,6 +84,7 @@ void Delivery::wait() {
   listing_.ask();
   report_start();
   if (window_.needs_proof_of_end()) protocol::send_upstream(worker_.group.input, Marker{});
+  versions_.idle();
   tend_jobs();
   const bool has_news =
       worker_.idle({reader_.descriptor(), verifier_ ? verifier_->descriptor() : -1});
@@ -150,7 +155,8 @@ Error Delivery::with_remedy(const Rejected& rejected) const {
 
 void Delivery::take(const Begin& begin) {
   const process::Window::Side side = window_.locate(begin);
-  is_skipping_ = side == process::Window::Side::before;
+  is_skipping_ = side == process::Window::Side::before ||
+                 worker_.settings.tables.replicated.excludes(begin.origin);
   if (side == process::Window::Side::past) {
     commit(Durability::durable);
     is_finished_ = true;
@@ -159,6 +165,7 @@ void Delivery::take(const Begin& begin) {
   pending_.in_transaction = true;
   pending_.progress.note(begin);
   applier_.begin(begin, reader_.position());
+  versions_.note(begin);
   schema_->begin();
 }
 
@@ -236,7 +243,7 @@ void Delivery::take(const Commit& end) {
   if (is_due) look_for_job();
   if (is_due) report_start();
   if (std::exchange(pending_.has_answer, false) || is_due) tend_jobs();
-  if (applier_.operations() >= worker_.settings.operations_per_commit || pending_.must_last ||
+  if (applier_.operations() >= operations_per_commit_ || pending_.must_last ||
       reader_.position() == commit_at_) {
     commit(Durability::lazy);
   }
@@ -270,6 +277,7 @@ void Delivery::tend_jobs() {
 void Delivery::commit(Durability durability) {
   applier_.flush();
   loader_->write_states();
+  versions_.tend();
   const trail::Position position = reader_.position();
   if (position.location.file != committed_.location.file || pending_.must_last)
     durability = Durability::durable;
@@ -281,6 +289,10 @@ void Delivery::commit(Durability durability) {
     verdict_ = {};
     worker_.running(loader_->describe_failures());
   }
+  if (std::exchange(yielding_since_, {}).value_or(now()) < now() - kLongWait)
+    worker_.running(loader_->describe_failures());
+  operations_per_commit_ = std::min(operations_per_commit_ + operations_per_commit_ / 4 + 1,
+                                    worker_.settings.operations_per_commit);
   committed_ = position;
   durability_ = durability;
 
@@ -312,6 +324,15 @@ bool Delivery::retreat_to_commit_before(const trail::Position& failed) {
   commit_at_ = failed;
   rewind();
   return true;
+}
+
+// The fewer rows it locks at a time, the less likely it is to be in the way again.
+void Delivery::give_way(const Yielded& yielded) {
+  operations_per_commit_ = std::min(operations_per_commit_, applier_.operations()) / 8 + 1;
+  rewind();
+  if (!yielding_since_) yielding_since_ = now();
+  if (*yielding_since_ < now() - kLongWait)
+    worker_.running(fmt::format("Waiting: {}", yielded.what()));
 }
 
 // To the last commit.

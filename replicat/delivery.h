@@ -14,6 +14,7 @@
 #include "replicat/discard_file.h"
 #include "replicat/schema_follower.h"
 #include "replicat/verifier.h"
+#include "replicat/version_keeper.h"
 
 namespace trailspan::replicat {
 
@@ -39,6 +40,7 @@ class Delivery {
   bool is_told_to_skip();
   void restart_verifier();
   void react(const Rejected& rejected);
+  void give_way(const Yielded& yielded);
   void rewind();
   void take(const Begin& begin);
   void take(const Change& change) { applier_.take(change); }
@@ -73,6 +75,10 @@ class Delivery {
   std::uint64_t job_ = 0;  // the last that was seen
   Interval tending_{200ms};
   process::TableListing listing_{worker_};
+  VersionKeeper versions_{worker_, target_};
+  // Fewer for a while, if the target's application wants the same rows.
+  std::uint64_t operations_per_commit_ = worker_.settings.operations_per_commit;
+  std::optional<Instant> yielding_since_;
   process::Window& window_;
   Exemptions& exemptions_;
   // What REPERROR has said of the transaction that starts there.
@@ -82,7 +88,7 @@ class Delivery {
     std::optional<std::string> set_aside_for{};
     std::optional<expression::LastError> exception{};
   } verdict_;
-  bool is_skipping_ = false;        // the transaction lies before the window
+  bool is_skipping_ = false;        // the transaction lies before the window, or is excluded
   bool is_at_last_commit_ = false;  // of a trail that will never grow
 
   trail::Position committed_;

@@ -8,22 +8,6 @@
 namespace trailspan::replicat {
 namespace {
 
-// Hashes and compares rows by their key cells.
-struct ByKey {
-  using is_avalanching = void;
-
-  const ColumnList* key;
-
-  std::size_t operator()(const Cell* row) const {
-    std::uint64_t hash = 0;
-    for (const std::size_t column : *key) hash = checksum(row[column].value(), hash);
-    return hash;
-  }
-  bool operator()(const Cell* a, const Cell* b) const {
-    return a == b || std::ranges::all_of(*key, [&](std::size_t i) { return a[i] == b[i]; });
-  }
-};
-
 // Reuses the vectors of `shape`, since it is worked out for every row.
 void find_shape(const Route& route, RowChange row, Shape& shape) {
   shape.written.clear();

@@ -35,6 +35,7 @@ void move_checkpoint(const process::Worker& worker, Target& target,
 void Replicat::run_session(const process::Worker& worker) {
   const DatabaseAddress database = home::locate_database(worker.settings.login);
   const auto target = engine_for(database).open_target(database);
+  target->set_tag(worker.settings.tag);
   if (worker.settings.advances_sequences) target->advance_sequences();
 
   // A load creates the tables that are missing.

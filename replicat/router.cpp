@@ -167,7 +167,14 @@ void Router::add_resolving(Destination& plain) {
     return;
   }
   Destination& resolving = all_.emplace_back(plain);
-  resolving.conflicts = std::make_shared<ConflictPlan>(*plain.rule, plain.route);
+  const Route& route = plain.route;
+  auto plan = std::make_shared<ConflictPlan>(*plain.rule, route, target_.describe(route.target));
+  if (plan->versions) target_.describe(plan->versions->route.target);
+  for (const ForeignKey& key : route.source->foreign_keys) {
+    for (const TableName& parent : survey(key.parent).present)
+      plan->add_parent(route, key, parent, target_.describe(parent).columns);
+  }
+  resolving.conflicts = std::move(plan);
   resolving.route.source = &resolving.conflicts->table;
   plain.resolving = &resolving;
 }

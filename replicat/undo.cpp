@@ -198,7 +198,7 @@ void run_undo(undo::Request request, const Print& print) {
       return;
     }
     target = engine_for(database).open_target(database);
-    if (is_source) target->write_as_application();
+    target->set_tag(is_source ? "" : settings.tag);
     Undoer{side.rules, *target}.run(*reversal);
   } catch (Error& error) {
     error.add_context("nothing was changed");

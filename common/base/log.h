@@ -42,6 +42,7 @@ enum class Event : std::uint32_t {
   undo = 90014,
   position = 90015,
   ddl = 90016,
+  conflict = 90017,
 };
 
 struct Destinations {

@@ -59,8 +59,12 @@ struct ColumnGroup {
 struct ConflictRules {
   std::optional<ComparedColumns> compared{};
   std::map<Conflict, std::vector<ColumnGroup>> resolutions{};
+  bool is_two_way = false;
 
-  [[nodiscard]] bool are_given() const { return compared || !resolutions.empty(); }
+  [[nodiscard]] bool are_written() const { return compared || !resolutions.empty(); }
+  [[nodiscard]] bool are_given() const { return is_two_way || are_written(); }
+  // The last writer wins, unless the MAP has rules of its own.
+  [[nodiscard]] bool go_by_version() const { return is_two_way && !are_written(); }
 };
 
 }  // namespace trailspan::mapping

@@ -11,6 +11,7 @@
 #include "common/mapping/ddl_rules.h"
 #include "common/mapping/error_rules.h"
 #include "common/mapping/pattern.h"
+#include "common/mapping/replicated.h"
 
 namespace trailspan::mapping {
 
@@ -115,7 +116,8 @@ struct Rule {
 struct Rules {
   std::vector<Rule> included{};
   std::vector<TablePattern> excluded{};
-  bool takes_replicated = true;  // what a replicat has written to the source
+  Replicated replicated{};
+  int two_way_site = 0;  // 1 or 2 if the source is to keep a version for each row
   std::vector<DdlClause> ddl{};
   std::vector<TablePattern> sequences{};
 

@@ -90,12 +90,14 @@ Selection::Selection(const Rules& rules, const Table& source)
 }
 
 void Selector::write(const Record& record) {
+  if (is_excluded_ && (table_of(record) != nullptr || std::holds_alternative<Ddl>(record))) return;
   std::visit([this](const auto& each) { take(each); }, record);
 }
 
 void Selector::take(const Begin& begin) {
   occasion_.note(begin);
   has_ddl_ = false;
+  is_excluded_ = rules_.replicated.excludes(begin.origin);
   output_.write(begin);
 }
 
@@ -105,6 +107,7 @@ void Selector::take(const Change& change) {
   for (Change each :
        selection->mapper ? selection->mapper->map(change, occasion_) : std::span{&change, 1}) {
     each.table = &selection->table;
+    each.version = change.version;
     output_.write(each);
   }
 }

@@ -51,7 +51,8 @@ class Selector final : public RecordSink {
   std::deque<Selection> selections_;
   std::map<TableName, TableName> source_names_;  // by the names that they have in the trail
   expression::Occasion occasion_;
-  bool has_ddl_ = false;  // in this transaction
+  bool has_ddl_ = false;      // in this transaction
+  bool is_excluded_ = false;  // by its tag
 };
 
 }  // namespace trailspan::mapping

@@ -28,7 +28,7 @@ struct Begin {
   std::string_view csn{};  // see csn.h; empty for a transaction of Answers
   Timestamp commit_time{};
   std::string_view transaction_id{};
-  std::string_view origin{};  // empty if the source's own application wrote it
+  std::string_view origin{};  // a replicat's tag, or empty if the source's application wrote it
   bool is_net = false;        // it stands for several that could not be told apart
   std::string_view site{};    // the same for all from one database; it breaks ties between two
 };
@@ -42,6 +42,15 @@ inline std::string make_site(std::string_view identity) {
 // The numbers are stored in trails.
 enum class Operation : std::uint8_t { insert = 1, update = 2, remove = 3 };
 
+// When a row was written, in microseconds since 1970, but always above the version that it
+// replaces. Only rows of a two-way table have one.
+enum class Version : std::int64_t { none = 0 };
+
+inline Version version_at(Timestamp time) { return Version{time.time_since_epoch().count()}; }
+inline Timestamp time_of(Version version) {
+  return Timestamp{Duration{static_cast<std::int64_t>(version)}};
+}
+
 struct Change {
   Operation operation = Operation::insert;
   const Table* table = nullptr;
@@ -49,6 +58,7 @@ struct Change {
   Row before{};
   Row after{};
   std::string_view tokens{};  // what TOKENS has stored with it
+  Version version{};          // with one, an update leaves its key alone
 
   // An empty row stands for none.
   static Change between(const Table& table, Row before, Row after) {

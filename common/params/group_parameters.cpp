@@ -9,6 +9,7 @@
 #include "common/base/text.h"
 #include "common/params/clauses.h"
 #include "common/params/parameter_parts.h"
+#include "common/params/two_site_parameters.h"
 
 namespace trailspan::params {
 namespace {
@@ -74,12 +75,13 @@ void decrypt(Cursor& in, Settings& settings) {
 void database_options(Cursor& in, Settings& settings) {
   for (const Token* last = nullptr; std::exchange(last, &in.peek()) != &in.peek();) {
     if (in.accept("ENABLE_INSTANTIATION_FILTERING")) settings.filters_by_instantiation = true;
+    if (in.accept("SETTAG")) read_own_tag(in, settings);
     if (in.accept("SUPPRESSTRIGGERS") || in.accept("DEFERREFCONST") || in.accept("LIMITROWS"))
       note_no_effect(in, settings, "that is what always happens");
     skip_tuning(in, settings, {"ALLOWUNUSEDCOLUMN", "ALLOWNOLOGGING"},
                 {"INTEGRATEDPARAMS", "LOBBUFSIZE", "XMLBUFSIZE"});
   }
-  in.refuse({"CONNECTIONPORT", "HOST", "NOLIMITROWS", "NOSUPPRESSTRIGGERS", "SETTAG"});
+  in.refuse({"CONNECTIONPORT", "HOST", "NOLIMITROWS", "NOSUPPRESSTRIGGERS"});
 }
 
 // AT hh:mm, ON a day, or both.
@@ -208,8 +210,10 @@ constexpr auto kParameters = std::to_array<Parameter>({
     {"ADVANCESEQUENCES", Role::replicat, set_flag<&Settings::advances_sequences, true>, "",
      "Keeps the target's sequences and identity columns ahead of the rows that it writes. Not for "
      "a target whose own application draws from another range of them."},
-    {"DBOPTIONS", kGroups, database_options, "ENABLE_INSTANTIATION_FILTERING",
-     "A replicat skips each table's changes up to the CSN that SET INSTANTIATION CSN or an "
+    {"DBOPTIONS", kGroups, database_options, "ENABLE_INSTANTIATION_FILTERING | SETTAG {tag | NULL}",
+     "SETTAG marks a replicat's transactions (00); NULL has them taken for the application's. With "
+     "the other, a replicat skips each table's changes up to the CSN that SET INSTANTIATION CSN or "
+     "an "
      "initial-load replicat has left on the target. The CSNs of its own LOADs always count. Tuning "
      "options have no effect."},
     {"DISCARDFILE", Role::replicat, discard_file, "[file] [, APPEND | PURGE] [, MEGABYTES n]",

@@ -7,6 +7,7 @@ namespace trailspan::params {
 
 std::span<const Parameter> group_parameters();
 std::span<const Parameter> writer_parameters();
+std::span<const Parameter> two_site_parameters();
 std::span<const Parameter> ddl_parameters();
 std::span<const Parameter> manager_parameters();
 std::span<const Parameter> inert_parameters();

@@ -13,8 +13,9 @@ namespace trailspan::params {
 std::span<const Parameter> parameters() {
   static const std::vector<Parameter> kAll = [] {
     std::vector<Parameter> all;
-    for (const auto part : {group_parameters(), writer_parameters(), table_parameters(),
-                            ddl_parameters(), manager_parameters(), inert_parameters()})
+    for (const auto part :
+         {group_parameters(), writer_parameters(), table_parameters(), two_site_parameters(),
+          ddl_parameters(), manager_parameters(), inert_parameters()})
       all.insert(all.end(), part.begin(), part.end());
     return all;
   }();

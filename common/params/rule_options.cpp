@@ -168,10 +168,10 @@ void check_conflict_rules(const Rule& rule, Settings& settings) {
              "End HANDLECOLLISIONS, and the INSERT... and UPDATEDELETES switches, before it."});
   }
   if (rule.conflicts.resolutions.empty()) return;
-  settings.notices.push_back(
-      fmt::format("{}: RESOLVECONFLICT keeps no trace of a deleted row, so two sites may come to "
-                  "differ if a delete races another change.",
-                  rule.place));
+  settings.notices.push_back(fmt::format(
+      "{}: RESOLVECONFLICT keeps no trace of a deleted row, so two sites may come to "
+      "differ if a delete races another change. trailspan replicate --two-way covers that.",
+      rule.place));
 }
 
 }  // namespace

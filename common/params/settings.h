@@ -142,6 +142,7 @@ struct Settings {
   std::uint64_t operations_per_commit = 25'000;
   bool set_based = true;
   bool advances_sequences = false;
+  std::string tag{mapping::kUsualTag};
   bool filters_by_instantiation = false;
   bool trusts_ddl = false;  // the file has a DDL statement, so the source's own SQL may be run
   std::vector<mapping::DdlErrorRule> ddl_errors{};

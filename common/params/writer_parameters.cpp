@@ -1,12 +1,9 @@
 // The parameters of extracts and pumps.
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <array>
 
-#include "common/base/text.h"
 #include "common/params/clauses.h"
 #include "common/params/parameter_parts.h"
+#include "common/params/two_site_parameters.h"
 
 namespace trailspan::params {
 namespace {
@@ -61,48 +58,13 @@ void encrypt(Cursor& in, Settings& settings) {
 
 void stop_encrypting(Cursor& /*in*/, Settings& settings) { settings.encrypts = false; }
 
-template <bool kTaken>
-void replicates(Cursor& in, Settings& settings) {
-  if (!settings.tables.included.empty() && settings.tables.takes_replicated != kTaken) {
-    throw in.error(
-        {.failed = "this holds for whole transactions, so it cannot differ between tables",
-         .remedy = "Put it before the first TABLE."});
-  }
-  settings.tables.takes_replicated = kTaken;
-}
-
-// No log names its users. But the one that an extract logs in as is usually the replicats' too.
-void exclude_user(Cursor& in, Settings& settings) {
-  const std::string name = in.text("a user's name");
-  const Login& login = settings.login;
-  const std::string url = to_lower(login.database);
-  const auto is_in_url = [&](char end) {
-    return url.find("//" + to_lower(name) + end) != std::string::npos;
-  };
-  if (!equal_ignoring_case(name, login.user.substr(0, login.user.find('@'))) && !is_in_url('@') &&
-      !is_in_url(':')) {
-    throw in.error({.failed = fmt::format("the transactions of user {} cannot be left out", name),
-                    .cause = "the log does not say whose they are",
-                    .remedy = "To leave out what replicats write, use IGNOREREPLICATES."});
-  }
-  replicates<false>(in, settings);
-  settings.notices.push_back(fmt::format(
-      "{}: EXCLUDEUSER leaves out what replicats write, and nothing else of that user's.",
-      Cursor::place(in.previous())));
-}
-
 void log_options(Cursor& in, Settings& settings) {
   skip_tuning(
       in, settings, {"ARCHIVEDLOGONLY", "CONVERTUCS2CLOBS", "DBLOGREADER", "MINEFROMACTIVEDG"},
       {"ALTARCHIVELOGDEST", "ALTLOGDEST", "ASMBUFSIZE", "ASMUSER", "ASMUSERALIAS", "BUFSIZE",
        "DBLOGREADERBUFSIZE", "INTEGRATEDPARAMS", "LOGRETENTION", "MININGUSER", "MININGUSERALIAS"},
       {"ASMPASSWORD", "MININGPASSWORD"});
-  in.options({{"EXCLUDEUSER", [&] { exclude_user(in, settings); }}, {"FILTERTABLE", [&] {
-                                                                       in.table_pattern();
-                                                                       replicates<false>(in,
-                                                                                         settings);
-                                                                     }}});
-  in.refuse({"EXCLUDETAG", "EXCLUDETRANS", "EXCLUDEUSERID", "INCLUDETAG"});
+  read_loop_options(in, settings);
 }
 
 void read_check_interval(Cursor& in, Settings& settings) {
@@ -131,18 +93,14 @@ constexpr auto kParameters = std::to_array<Parameter>({
     {"ENCRYPTTRAIL", kWriters, encrypt, "[AES128 | AES192 | AES256]",
      "Encrypts the group's trails with the newest master key, always with AES-256."},
     {"NOENCRYPTTRAIL", kWriters, stop_encrypting, "", "The trails below it are not encrypted."},
-    {"GETREPLICATES", Role::extract, replicates<true>, "",
-     "Whether an extract takes what replicats have written to its source. It does by default. [Two "
-     "sites](two-sites.md) must leave it out."},
-    {"IGNOREREPLICATES", Role::extract, replicates<false>},
     {"WARNLONGTRANS", Role::extract, warn_of_transactions, "duration [, CHECKINTERVAL duration]",
      "The manager warns of a source transaction that has been open for so long (1H). It looks once "
      "per interval (1M), also while the extract is stopped."},
     {"WARNRETAINEDLOG", Role::extract, warn_of_log, "megabytes [, CHECKINTERVAL duration]",
      "It warns when the source keeps this much log (1024), and each time that this doubles."},
     {"TRANLOGOPTIONS", kWriters, log_options, "option, ...",
-     "Options that tune how a log is read have no effect. FILTERTABLE, and EXCLUDEUSER for the "
-     "extract's own user, mean IGNOREREPLICATES. Others that leave transactions out are refused."},
+     "EXCLUDETAG is as below. FILTERTABLE, and EXCLUDEUSER for the extract's own user, mean "
+     "IGNOREREPLICATES. Options that tune how a log is read have no effect."},
     {"SOURCEISTABLE", Role::extract, set_flag<&Settings::is_task, true>, "",
      "The extract sends one initial load, and ends."},
     {"EXTFILE", Role::extract, output_trail<false>, "file", "Where it puts that."},

@@ -96,7 +96,12 @@ void encode_record(ByteWriter out, const Record& record, TableHandle handle) {
           },
           [&](const Change& change) {
             const auto kind = static_cast<RecordKind>(change.operation);
-            if (change.tokens.empty()) {
+            if (change.version != Version::none) {
+              std::string version;
+              ByteWriter{version}.fixed(change.version);
+              put(out, kind, handle,
+                  {change.before.bytes, change.after.bytes, change.tokens, version});
+            } else if (change.tokens.empty()) {
               put(out, kind, handle, {change.before.bytes, change.after.bytes});
             } else {
               put(out, kind, handle, {change.before.bytes, change.after.bytes, change.tokens});
@@ -135,12 +140,14 @@ Record decode_record(ByteReader& in, const std::vector<const Table*>& tables) {
     case RecordKind::insert:
     case RecordKind::update:
     case RecordKind::remove:
-
       return Change{.operation = static_cast<Operation>(raw.kind),
                     .table = defined(raw.number, tables, in),
                     .before = {raw.fields[0]},
                     .after = {raw.fields[1]},
-                    .tokens = raw.fields[2]};
+                    .tokens = raw.fields[2],
+                    .version = raw.fields[3].empty()
+                                   ? Version::none
+                                   : ByteReader{raw.fields[3], "a version"}.fixed<Version>()};
     case RecordKind::begin:
       return Begin{.csn = raw.fields[0],
                    .commit_time = Timestamp{Duration{static_cast<std::int64_t>(raw.number)}},

@@ -46,6 +46,11 @@ struct Engine {
   void (*create_file)(const Path&) = nullptr;
   // Whole old rows are logged without being asked for.
   bool logs_old_values = false;
+  // It can keep a version for each row, as TWOWAY needs.
+  bool keeps_versions = false;
+
+  // Throws if the rules ask a source for what this engine cannot do.
+  void check(const mapping::Rules& captured) const;
 };
 
 }  // namespace trailspan

@@ -30,6 +30,9 @@ struct TargetTable {
   std::vector<ColumnList> unique_keys{};
   // Our writes run code there, which may see their order and their number.
   bool reacts = false;
+  // Holds the versions of its rows: the primary key as k1, k2 and so on; clock; site, which is NULL
+  // for this one; and deleted.
+  std::optional<TableName> versions{};
 };
 
 enum class KeyKind : std::uint8_t {
@@ -47,6 +50,7 @@ struct Route {
   KeyKind key_kind = KeyKind::unique;
   // A row must also still hold the old values of what is overwritten or deleted.
   bool compares = false;
+  bool only_looks = false;  // Target::lock() need not hold its rows
 
   [[nodiscard]] ColumnList copied_columns() const;
 };
@@ -167,6 +171,13 @@ struct DiscardFilter {
       const std::function<std::string(const std::string&)>& parameter) const;
 };
 
+// The target's own application wants the same rows, and must not be the one to lose a deadlock.
+// After roll_back() the Target can be used again.
+class Yielded : public Error {
+ public:
+  explicit Yielded(std::string what) : Error{Recovery::retry, {.failed = std::move(what)}} {}
+};
+
 // Writes begin a transaction, which only commit() ends well. A passing fault throws an Error that
 // may be retried, after which the Target is spent.
 class Target {
@@ -180,8 +191,9 @@ class Target {
 
   virtual void forget_checkpoint(const std::string& group, trail::TrailId trail) = 0;
   virtual std::vector<StoredCheckpoint> checkpoints() = 0;
-  // From here on, capture takes our writes for the application's own.
-  virtual void write_as_application() = 0;
+  // What capture knows our transactions by, in place of the usual tag. With none, it takes them
+  // for the application's own. Call it first.
+  virtual void set_tag(const std::string& tag) = 0;
   // From here on, what numbers a table's new rows is moved past the rows that we write to it.
   virtual void advance_sequences() = 0;
 
@@ -200,10 +212,13 @@ class Target {
   // All or nothing: after a rejection the transaction is as it was before the call.
   virtual std::optional<Rejection> apply(std::span<const RowSet> sets) = 0;
   // Reads the rows that have these keys, and keeps others from changing them until the commit. The
-  // route's key must be unique.
+  // route's key must be unique. From here to the commit, any call may throw Yielded.
   virtual LockedRows lock(const Route& route, std::vector<RowChange> keys) = 0;
   // See Begin::site.
   virtual std::string site() = 0;
+  // For a target that keeps versions. Those that it gives from now on are above this one.
+  virtual void pass_version(Version /*version*/) {}
+  virtual void forget_versions(Version /*before*/) {}
   // Together, since they may refer to each other. The names are the target's.
   virtual void truncate(std::span<const Truncate> tables) = 0;
 

@@ -24,6 +24,7 @@ CREATE TABLE trailspan.trandata (
   table_regex text NOT NULL,
   wildcard boolean NOT NULL,
   whole_row boolean NOT NULL,
+  site int,  -- its number, if the tables are two-way
   PRIMARY KEY (pattern, owner));
 
 -- The identities that we replaced with FULL, to put them back.
@@ -104,7 +105,7 @@ SET extra_float_digits = 3 SET quote_all_identifiers = off AS $$
     'id', rel::bigint, 'name', trailspan.name_of(rel),
     'root_id', root::bigint, 'root', trailspan.name_of(root),
     'partition', coalesce(pg_get_partition_constraintdef(rel), 'true'),
-    'captured', trailspan.is_listed(rel),
+    'captured', trailspan.is_listed(rel), 'versioned', trailspan.is_versioned(rel),
     'columns', (
       SELECT coalesce(jsonb_agg(jsonb_build_object(
                'name', attname, 'number', attnum, 'type', atttypid::bigint, 'modifier', atttypmod,
@@ -187,6 +188,7 @@ DECLARE
   listed boolean := trailspan.is_listed(rel);
   class pg_class;
   whole_row boolean;
+  site int;
   outcome text;
 BEGIN
   SELECT * INTO class FROM pg_class WHERE oid = rel;
@@ -194,10 +196,10 @@ BEGIN
     PERFORM trailspan.publish_checkpoints();
     RETURN NULL;
   END IF;
-  IF class.relkind <> 'r' THEN RETURN NULL; END IF;
+  IF class.relkind <> 'r' OR class.relnamespace = 'trailspan'::regnamespace THEN RETURN NULL; END IF;
   PERFORM set_config('trailspan.busy', 'on', true);  -- our own DDL is not for the event trigger
 
-  SELECT bool_or(t.whole_row) INTO whole_row FROM trailspan.trandata t
+  SELECT bool_or(t.whole_row), max(t.site) INTO whole_row, site FROM trailspan.trandata t
   WHERE class.relpersistence = 'p' AND trailspan.matches(rel, schema_regex, table_regex);
   IF whole_row IS NULL THEN
     outcome := NULL;
@@ -230,6 +232,12 @@ BEGIN
     EXECUTE format('ALTER PUBLICATION trailspan_tables ADD TABLE ONLY %s', rel);
   ELSIF listed AND coalesce(outcome, 'impossible') = 'impossible' THEN
     EXECUTE format('ALTER PUBLICATION trailspan_tables DROP TABLE ONLY %s', rel);
+  END IF;
+
+  IF site IS NOT NULL AND outcome = 'whole row' AND trailspan.has_hook() THEN
+    PERFORM trailspan.keep_versions(rel, site);
+  ELSIF trailspan.is_versioned(rel) OR class.oid IS NULL THEN
+    PERFORM trailspan.drop_versions(rel);
   END IF;
 
   PERFORM trailspan.record_definition(
@@ -308,6 +316,7 @@ BEGIN
     DELETE FROM trailspan.parts;
     DELETE FROM trailspan.identities;
     DELETE FROM trailspan.trandata WHERE owner <> '';
+    PERFORM trailspan.drop_versions(tgrelid) FROM pg_trigger WHERE tgname = 'trailspan_version_rows';
     INSERT INTO trailspan.installation SELECT here.*;
   END IF;
 
@@ -335,7 +344,8 @@ BEGIN
   IF NOT trailspan.has_hook() AND (
       SELECT bool_and(rolsuper) FROM pg_roles WHERE rolname = current_user OR oid IN (
         SELECT nspowner FROM pg_namespace WHERE nspname = 'trailspan'
-        UNION SELECT proowner FROM pg_proc WHERE pronamespace = 'trailspan'::regnamespace)) THEN
+        UNION SELECT proowner FROM pg_proc WHERE pronamespace = 'trailspan'::regnamespace
+                                             AND proname !~ '^versions_')) THEN
     DELETE FROM trailspan.parts;
     FOR hook IN SELECT * FROM (VALUES
       ('trailspan_alter', 'ddl_command_start WHEN TAG IN (''ALTER TABLE'')', 'before_alter'),
@@ -357,10 +367,12 @@ BEGIN
   IF EXISTS (SELECT FROM trailspan.trandata) OR trailspan.has_slot() THEN RETURN; END IF;
   DROP EVENT TRIGGER IF EXISTS trailspan_ddl, trailspan_drop, trailspan_rewrite, trailspan_alter;
   DROP PUBLICATION IF EXISTS trailspan_tables, trailspan_new_tables;
+  DROP VIEW trailspan.sequences_of;
   EXECUTE (SELECT 'DROP FUNCTION ' || string_agg(oid::regprocedure::text, ', ') FROM pg_proc
            WHERE pronamespace = 'trailspan'::regnamespace AND proname <> 'reject');
   DROP TABLE trailspan.installation, trailspan.trandata, trailspan.identities, trailspan.definitions,
              trailspan.parts, trailspan.ddl, trailspan.site;
+  DROP SEQUENCE trailspan.passed;
   IF to_regclass('trailspan.checkpoints') IS NULL THEN DROP SCHEMA trailspan; END IF;
 END
 $$;

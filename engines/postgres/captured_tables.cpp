@@ -5,13 +5,17 @@
 #include <algorithm>
 
 #include "common/base/log.h"
+#include "common/base/text.h"
 
 namespace trailspan::postgres {
 namespace {
 
+constexpr std::string_view kVersionsOf = "versions_";
+
 OwnTable own_table(const Relation& relation) {
   if (relation.name.schema != mapping::kOwnSchema) return OwnTable::none;
   if (relation.name.name == "checkpoints") return OwnTable::checkpoints;
+  if (relation.name.name.starts_with(kVersionsOf)) return OwnTable::versions;
   if (relation.name.name == "ddl") return OwnTable::ddl;
   return relation.name.name == "definitions" ? OwnTable::definitions : OwnTable::none;
 }
@@ -65,7 +69,8 @@ bool CapturedTables::announce(Relation relation) {
   const auto is_unusable = [&](const Relation::Attribute& attribute) {
     return types_.find(attribute.type, attribute.modifier).binary == BinaryForm::unusable;
   };
-  if (encoding_ == Encoding::binary && own_table(relation) == OwnTable::none &&
+  const OwnTable own = own_table(relation);
+  if (encoding_ == Encoding::binary && (own == OwnTable::none || own == OwnTable::versions) &&
       std::ranges::any_of(relation.attributes, is_unusable)) {
     encoding_ = Encoding::text;
     layouts_.clear();
@@ -157,8 +162,15 @@ std::optional<TableName> CapturedTables::name_for(const Definition& definition) 
 // trigger could be installed, only orders them and fills in details.
 Layout CapturedTables::build_layout(const Relation& relation) {
   const Definition& defined = definition(relation.id);
-  const auto name = rules_.taken_as(relation.name, defined.root);
+  auto name = rules_.taken_as(relation.name, defined.root);
   Layout layout{.own = own_table(relation)};
+  if (rules_.two_way_site != 0 && layout.own == OwnTable::versions) {
+    name = relation.name;
+    layout.versions_of =
+        static_cast<Oid>(parse_number(name->name.substr(kVersionsOf.size())).value_or(0));
+  } else if (rules_.two_way_site != 0 && defined.is_versioned) {
+    layout.versions_of = defined.root_id;
+  }
   if (!name) return layout;
 
   Table table{.name = *name,

@@ -30,7 +30,7 @@ struct Relation {
   std::vector<Attribute> attributes{};
 };
 
-enum class OwnTable : std::uint8_t { none, definitions, ddl, checkpoints };
+enum class OwnTable : std::uint8_t { none, definitions, ddl, checkpoints, versions };
 
 // How the values of one relation become a row of the model.
 struct Layout {
@@ -41,6 +41,7 @@ struct Layout {
 
   const Table* table = nullptr;  // null if its rows are not wanted
   OwnTable own = OwnTable::none;
+  Oid versions_of = 0;          // the root table, if this has versions or holds them
   bool is_unused = true;        // no row has come yet
   std::vector<Place> places{};  // one per attribute
 };

@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "common/base/text.h"
+
 namespace trailspan::postgres {
 namespace {
 
@@ -20,6 +22,7 @@ constexpr const char* kCreate = R"(
     checksum text NOT NULL,
     csn text,
     updated timestamptz NOT NULL DEFAULT now(),
+    tag text NOT NULL,
     PRIMARY KEY (group_name, trail)) WITH (fillfactor = 10);
   CREATE TABLE trailspan.instantiations (
     owner text, source_schema text, source_table text, csn text NOT NULL, state bytea NOT NULL,
@@ -39,6 +42,16 @@ constexpr const char* kMove = R"(
   UPDATE trailspan.checkpoints
   SET (seqno, rba, checksum, csn, updated) = ($6, $7, $8, coalesce(nullif($9, ''), csn), now())
   WHERE (group_name, trail, epoch, seqno, rba) = ($1, $2, $3, $4, $5))";
+
+constexpr const char* kStandIn = R"(
+  INSERT INTO trailspan.checkpoints VALUES ('', pg_backend_pid(), 0, 0, 0, 0, '', NULL, now(), {});
+  DELETE FROM trailspan.checkpoints WHERE (group_name, trail) = ('', pg_backend_pid()::text))";
+
+// No row if the database is no source, or if its event trigger has published the table.
+constexpr const char* kMayPublish = R"(
+  SELECT pg_has_role(pubowner, 'USAGE') FROM pg_publication p
+  WHERE pubname = 'trailspan_tables' AND NOT EXISTS (
+    SELECT FROM pg_publication_rel WHERE (prpubid, prrelid) = (p.oid, 'trailspan.checkpoints'::regclass)))";
 
 std::string hex(std::uint64_t number) { return fmt::format("{:016x}", number); }
 std::string hex(trail::TrailId trail) { return hex(static_cast<std::uint64_t>(trail)); }
@@ -61,10 +74,10 @@ std::optional<Claim> CheckpointRow::claim(const ClaimRequest& request) {
   held_ = *claim;
   const auto& [file, offset] = held_.position.location;
   connection_.execute(
-      "INSERT INTO trailspan.checkpoints VALUES ($1, $2, $3, $4, $5, $6, $7) "
-      "ON CONFLICT (group_name, trail) DO UPDATE SET epoch = excluded.epoch",
+      "INSERT INTO trailspan.checkpoints VALUES ($1, $2, $3, $4, $5, $6, $7, NULL, now(), $8) "
+      "ON CONFLICT (group_name, trail) DO UPDATE SET epoch = excluded.epoch, tag = excluded.tag",
       {group_, trail, std::to_string(kFormat), text(held_.epoch), std::to_string(file),
-       std::to_string(offset), hex(held_.position.checksum)});
+       std::to_string(offset), hex(held_.position.checksum), tag_});
   connection_.execute("COMMIT");
   connection_.prepare("move_checkpoint", kMove);
   return held_;
@@ -138,7 +151,26 @@ void CheckpointRow::create_missing_tables() {
     connection_.execute("CREATE SCHEMA trailspan");
   }
   if (!tables_exist()) connection_.execute(kCreate);
+  const Result unpublished = connection_.execute(kMayPublish);
+  const bool is_hidden = unpublished.rows() > 0 && !unpublished.flag();
+  if (unpublished.rows() > 0 && !is_hidden)
+    connection_.execute("ALTER PUBLICATION trailspan_tables ADD TABLE trailspan.checkpoints");
   connection_.execute("COMMIT");
+  if (!is_hidden) return;
+  throw Error{{.failed = fmt::format("an extract of {} would take our writes for its application's",
+                                     connection_.name()),
+               .cause = "the new table trailspan.checkpoints is not being logged",
+               .remedy = "Run REGISTER EXTRACT as a member of both users, then start again."}};
+}
+
+std::string CheckpointRow::stand_in() {
+  const auto is_source = [&] {
+    return connection_.execute("SELECT FROM pg_publication WHERE pubname = 'trailspan_tables'")
+               .rows() > 0;
+  };
+  if (tag_.empty() || !is_source()) return {};
+  create_missing_tables();
+  return fmt::format(kStandIn, quote_text(tag_));
 }
 
 // A frozen process, or the session of one that lost its link, may hold the row for good.

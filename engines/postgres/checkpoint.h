@@ -1,13 +1,13 @@
 // A replicat's row in trailspan.checkpoints, which is the authority on what has been applied.
 //
 // Every transaction updates the row first, by compare-and-set on its epoch and position. That shuts
-// out a process that has been replaced, and marks the transaction as ours for anyone who captures
-// from the target.
+// out a process that has been replaced, and shows its tag to anyone who captures from the target.
 #pragma once
 
 #include <optional>
 #include <string>
 
+#include "common/mapping/replicated.h"
 #include "engines/api/target.h"
 #include "engines/postgres/connection.h"
 
@@ -17,6 +17,7 @@ class CheckpointRow {
  public:
   explicit CheckpointRow(Connection& connection) : connection_{connection} {}
 
+  void set_tag(const std::string& tag) { tag_ = tag; }
   std::optional<Claim> claim(const ClaimRequest& request);
   void forget(const std::string& group, trail::TrailId trail);
   std::vector<StoredCheckpoint> list();
@@ -25,6 +26,8 @@ class CheckpointRow {
   // Of the schema trailspan. Nothing is created inside another transaction.
   bool tables_exist();
   void create_missing_tables();
+  // What shows the tag in a transaction that has no checkpoint to hold. Empty if nobody looks.
+  std::string stand_in();
 
   // Each queues one statement, whose result goes to verify().
   void queue_hold() { queue_move(held_.position, {}); }
@@ -39,6 +42,7 @@ class CheckpointRow {
 
   Connection& connection_;
   std::string group_;
+  std::string tag_{mapping::kUsualTag};
   Claim held_;
 };
 

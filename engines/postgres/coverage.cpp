@@ -16,9 +16,9 @@ constexpr const char* kPublicationsAreWhole = R"(
     AND (pubname = 'trailspan_new_tables'
          OR pubname = 'trailspan_tables' AND pubupdate AND pubdelete))";
 
-// The event trigger publishes a table that is yet to come.
+// The first replicat publishes a table that is yet to come.
 constexpr const char* kKnowsReplicats = R"(
-  SELECT CASE WHEN checkpoints IS NULL THEN trailspan.has_hook() ELSE trailspan.is_listed(checkpoints) END
+  SELECT checkpoints IS NULL OR trailspan.is_listed(checkpoints)
   FROM to_regclass('trailspan.checkpoints') AS checkpoints)";
 
 // A table that was dropped counts, since its last changes may still be in the log.
@@ -37,12 +37,12 @@ void check_coverage(Connection& connection, const mapping::Rules& rules) {
                          "the publication trailspan_tables or trailspan_new_tables was dropped or "
                          "altered");
   }
-  if (!rules.takes_replicated && !connection.execute(kKnowsReplicats).flag()) {
+  if (!rules.replicated.takes_all() && !connection.execute(kKnowsReplicats).flag()) {
     throw Error{
         {.failed = fmt::format("cannot leave out what replicats write to {}", connection.name()),
          .cause = "their table trailspan.checkpoints is not being logged",
-         .remedy = "Start the replicat once, and then run REGISTER EXTRACT as a user who owns that "
-                   "table."}};
+         .remedy = "Run REGISTER EXTRACT as a user who owns that table, or take their changes "
+                   "too with GETREPLICATES."}};
   }
   const Result rows = connection.execute("SELECT * FROM trailspan.unlogged_tables()");
   for (int row = 0; row < rows.rows(); ++row) {

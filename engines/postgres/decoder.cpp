@@ -38,11 +38,13 @@ Cell read_cell(ByteReader& in, std::size_t prefix) {
   }
 }
 
-// The text of a row of one of our own tables, which is its last column.
+// The text of the new row of one of our own tables, which is its last column.
 std::string_view read_own_row(ByteReader& in) {
-  in.fixed<char>();
   Cell cell;
-  for (auto left = in.fixed<std::uint16_t>(); left > 0; --left) cell = read_cell(in, 0);
+  while (!in.empty()) {
+    in.fixed<char>();
+    for (auto left = in.fixed<std::uint16_t>(); left > 0; --left) cell = read_cell(in, 0);
+  }
   return cell.value();
 }
 
@@ -119,6 +121,7 @@ void Decoder::begin(ByteReader& in) {
 void Decoder::commit(ByteReader& in, RecordSink& sink) {
   if (std::exchange(replaying_, false)) return;
   if (!open_) in.malformed("a commit has no beginning");
+  versions_.finish(emitter(sink));
   in.flag();
   in.fixed<Lsn>();
   position_.lsn = in.fixed<Lsn>();  // where the commit record ends
@@ -133,16 +136,9 @@ void Decoder::change(Operation operation, ByteReader& in, RecordSink& sink) {
   if (!is_new(in)) return;
   const Oid relation = in.fixed<Oid>();
   Layout& layout = tables_.layout(relation);
-  if (layout.own == OwnTable::definitions && operation == Operation::insert) {
-    for (const Gap& gap : tables_.redefine(parse_definition(read_own_row(in)))) emit(gap, sink);
-    return;
-  }
-  if (layout.own == OwnTable::ddl && operation == Operation::insert) {
-    for (const Record& record : ddl_.read(read_own_row(in))) emit(record, sink);
-  }
-  if (layout.own == OwnTable::checkpoints) open_.value().is_replicated = true;
-  if (layout.table == nullptr) return;
-  if (std::exchange(layout.is_unused, false)) {
+  if (layout.table == nullptr) return own_change(layout.own, operation, in, sink);
+  if (open_.value().is_left_out) return tables_.rules().replicated.note_left_out();
+  if (std::exchange(layout.is_unused, false) && layout.own == OwnTable::none) {
     for (const Record& record :
          ddl_.before_rows(relation, *layout.table, tables_.definition(relation), open_.value().id))
       emit(record, sink);
@@ -156,7 +152,30 @@ void Decoder::change(Operation operation, ByteReader& in, RecordSink& sink) {
       change.before = read_row(in, layout, image == 'K', before_);
     }
   }
-  emit(change, sink);
+  const VersionPairer::Owner owner{layout.versions_of};
+  if (layout.versions_of == 0) {
+    emit(change, sink);
+  } else if (layout.own == OwnTable::none) {
+    versions_.hold(owner, change);
+  } else if (operation != Operation::remove) {
+    versions_.release(owner, *layout.table, change.after, emitter(sink));
+  }
+}
+
+void Decoder::own_change(OwnTable table, Operation operation, ByteReader& in, RecordSink& sink) {
+  Transaction& transaction = open_.value();
+  transaction.is_replicated = transaction.is_replicated || table == OwnTable::checkpoints;
+  if (table == OwnTable::checkpoints && operation != Operation::remove) {
+    transaction.origin = read_own_row(in);
+    transaction.is_left_out = !tables_.rules().replicated.takes(transaction.origin);
+  }
+  if (operation != Operation::insert) return;
+  if (table == OwnTable::definitions) {
+    for (const Gap& gap : tables_.redefine(parse_definition(read_own_row(in)))) emit(gap, sink);
+  } else if (table == OwnTable::ddl) {
+    versions_.finish(emitter(sink));
+    for (const Record& record : ddl_.read(read_own_row(in))) emit(record, sink);
+  }
 }
 
 Row Decoder::read_row(ByteReader& in, const Layout& layout, bool key_only, std::string& buffer) {
@@ -177,7 +196,16 @@ void Decoder::truncate(ByteReader& in, RecordSink& sink) {
   auto left = in.fixed<std::uint32_t>();
   in.flag();  // CASCADE has been expanded into the list
   std::vector<Oid> relations;
-  for (; left > 0; --left) relations.push_back(in.fixed<Oid>());
+  for (; left > 0; --left) {
+    const Oid relation = in.fixed<Oid>();
+    const Layout& layout = tables_.layout(relation);
+    if (layout.versions_of == 0 || layout.table == nullptr) {
+      relations.push_back(relation);
+    } else if (tables_.rules().selects_truncate(layout.table->name)) {
+      versions_.release_truncated(VersionPairer::Owner{layout.versions_of}, *layout.table,
+                                  emitter(sink));
+    }
+  }
   for (const Truncate& each : tables_.truncates(relations)) emit(each, sink);
 }
 
@@ -203,7 +231,7 @@ bool Decoder::is_new(const ByteReader& in) {
 }
 
 void Decoder::emit(const Record& record, RecordSink& sink) {
-  if (open_.value().is_replicated && !tables_.rules().takes_replicated) return;
+  if (open_.value().is_left_out) return;
   if (Transaction& transaction = open_.value(); !std::exchange(transaction.begun, true)) {
     const fmt::format_int id{transaction.id};
     sink.write(Begin{.csn = to_text(transaction.commit.lsn),
@@ -213,6 +241,10 @@ void Decoder::emit(const Record& record, RecordSink& sink) {
                      .site = site_});
   }
   sink.write(record);
+}
+
+VersionPairer::Emit Decoder::emitter(RecordSink& sink) {
+  return [this, &sink](const Change& change) { emit(change, sink); };
 }
 
 Error Decoder::forked() const {

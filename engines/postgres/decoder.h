@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "engines/api/version_pairer.h"
 #include "engines/postgres/captured_tables.h"
 #include "engines/postgres/ddl_log.h"
 
@@ -49,25 +50,29 @@ class Decoder {
     std::uint32_t id = 0;
     std::string origin{};
     bool is_replicated = false;  // a replicat has written it
-    bool begun = false;          // the sink has its Begin
-    std::uint64_t handled = 0;   // of its messages, by this feed or an earlier one
-    std::uint64_t seen = 0;      // by this feed
+    bool is_left_out = false;
+    bool begun = false;         // the sink has its Begin
+    std::uint64_t handled = 0;  // of its messages, by this feed or an earlier one
+    std::uint64_t seen = 0;     // by this feed
   };
 
   void begin(ByteReader& in);
   void commit(ByteReader& in, RecordSink& sink);
   void change(Operation operation, ByteReader& in, RecordSink& sink);
+  void own_change(OwnTable table, Operation operation, ByteReader& in, RecordSink& sink);
   void truncate(ByteReader& in, RecordSink& sink);
   void marker(ByteReader& in, RecordSink& sink);
   Row read_row(ByteReader& in, const Layout& layout, bool key_only, std::string& buffer);
 
   bool is_new(const ByteReader& in);
   void emit(const Record& record, RecordSink& sink);
+  VersionPairer::Emit emitter(RecordSink& sink);
   [[nodiscard]] Error forked() const;
 
   const Connection& server_;
   CapturedTables& tables_;
   DdlLog& ddl_;
+  VersionPairer versions_;
   std::vector<SequenceValue> sequences_;
   Marker sequences_until_{};
   Position position_;

@@ -34,6 +34,7 @@ Definition parse_definition(std::string_view json_text) {
                         .captured = all.at("captured").as_bool(),
                         .entered = all.at("entered").as_bool(),
                         .has_rows = all.at("has_rows").as_bool(),
+                        .is_versioned = all.at("versioned").as_bool(),
                         .key = texts(all.at("key"))};
   if (definition.root_id != definition.id) definition.root = table_name(all.at("root"));
   for (const json::value& column : all.at("columns").as_array()) {

@@ -36,6 +36,7 @@ struct Definition {
   bool captured = false;    // its changes are being logged
   bool entered = false;     // and were not just before
   bool has_rows = false;    // or may have
+  bool is_versioned = false;
   std::vector<DefinedColumn> columns{};
   std::vector<std::string> key{};
   std::vector<DefinedForeignKey> foreign_keys{};

@@ -19,7 +19,8 @@ const Engine& engine() {
                               .open_snapshot = make_snapshot,
                               .plan_schema_copy = plan_schema_copy,
                               .read_sequences = read_sequences,
-                              .open_fence = make_fence};
+                              .open_fence = make_fence,
+                              .keeps_versions = true};
   return kEngine;
 }
 

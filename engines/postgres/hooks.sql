@@ -33,9 +33,9 @@ LANGUAGE sql AS $$
   SELECT objid, 'other' FROM dropped WHERE object_type IN ('table', 'table column')
   UNION  -- a cascade may have taken a key, or somebody a table out of our publication
   SELECT to_regclass(format('%I.%I', address_names[1], address_names[2])),
-         CASE object_type WHEN 'table constraint' THEN 'other' ELSE 'unlisted' END
+         CASE object_type WHEN 'publication relation' THEN 'unlisted' ELSE 'other' END
   FROM dropped
-  WHERE object_type = 'table constraint'
+  WHERE object_type = 'table constraint' OR object_type = 'trigger' AND address_names[3] ~ '^trailspan_version_'
      OR object_type = 'publication relation' AND address_args[1] = 'trailspan_tables'
 $$;
 
@@ -121,9 +121,17 @@ BEGIN
       IF trailspan.is_listed(rel) THEN
         EXECUTE format('ALTER PUBLICATION trailspan_tables DROP TABLE ONLY %s', rel);
       END IF;
+      PERFORM trailspan.drop_versions(rel);
     END;
   END LOOP;
   CLOSE touched;
+  IF tg_event <> 'sql_drop' AND tg_tag = 'ALTER SEQUENCE' THEN
+    PERFORM trailspan.interleave(objid, site)
+    FROM pg_event_trigger_ddl_commands(), LATERAL (
+      SELECT max(site) FROM trailspan.sequences_of s, trailspan.trandata
+      WHERE s.sequence = objid AND trailspan.matches(s.rel, schema_regex, table_regex)) AS sites (site)
+    WHERE site IS NOT NULL;
+  END IF;
   IF tg_tag IN ('CREATE SCHEMA', 'ALTER SCHEMA') THEN PERFORM trailspan.prepare_schemas(); END IF;
   PERFORM set_config('trailspan.busy', '', true);
 EXCEPTION WHEN OTHERS THEN
@@ -142,7 +150,8 @@ DECLARE
   words text;
   is_plain boolean := false;
 BEGIN
-  IF NOT EXISTS (SELECT FROM pg_class WHERE oid = rel AND relkind = 'r' AND relpersistence <> 't') THEN
+  IF NOT EXISTS (SELECT FROM pg_class WHERE oid = rel AND relkind = 'r' AND relpersistence <> 't'
+                 AND relnamespace <> 'trailspan'::regnamespace) THEN
     RETURN;
   END IF;
   BEGIN

@@ -63,6 +63,10 @@ constexpr const char* kTarget = R"(
      format('Run GRANT ALL ON %I.%I TO %I.', $1, $2, current_user))
   ) AS checks (fails, cause, remedy) WHERE fails)";
 
+constexpr const char* kHasOrGetsHook = R"(
+  SELECT bool_and(rolsuper) FROM pg_roles WHERE rolname = current_user
+    OR oid IN (SELECT nspowner FROM pg_namespace WHERE nspname = 'trailspan'))";
+
 Error obstacle(std::string failed, const Result& rows, int row) {
   return Error{
       {.failed = std::move(failed), .cause = rows.text(row, 0), .remedy = rows.text(row, 1)}};
@@ -83,9 +87,19 @@ void require_replication_role(Connection& connection) {
   }
 }
 
+// Only the event trigger can keep the row triggers from failing after DDL.
+void require_superuser_for_versions(Connection& connection) {
+  if (connection.execute(kHasOrGetsHook).flag()) return;
+  throw Error{{.failed = fmt::format("cannot make {} a two-way site", connection.name()),
+               .cause = "its triggers must follow DDL, and only a superuser can have them do so",
+               .remedy = "Log in as a superuser, who must also own any schema trailspan there."}};
+}
+
 std::vector<Error> find_source_obstacles(Connection& connection, const mapping::Rules& rules) {
   std::vector<Error> found;
-  for (const auto require : {require_logical_decoding, require_replication_role}) {
+  std::vector requirements{require_logical_decoding, require_replication_role};
+  if (rules.two_way_site != 0) requirements.push_back(require_superuser_for_versions);
+  for (const auto require : requirements) {
     try {
       require(connection);
     } catch (const Error& error) {

@@ -10,6 +10,7 @@
 namespace trailspan::postgres {
 
 void require_replication_role(Connection& connection);
+void require_superuser_for_versions(Connection& connection);
 
 std::vector<Error> find_source_obstacles(Connection& connection, const mapping::Rules& rules);
 std::optional<Error> find_target_obstacle(Connection& connection, const TableName& table);

@@ -33,7 +33,8 @@ SELECT 'fact of index ' || indexrelid, jsonb_build_object(
                WHEN indpred IS NULL AND indexprs IS NULL AND indimmediate AND NOT indisexclusion
                     AND relam = (SELECT oid FROM pg_am WHERE amname = 'btree') THEN 'index'
                ELSE 'other' END,
-  'name', 'index ' || relname, 'is_unique', indisunique,
+  'name', CASE WHEN indisunique OR indisexclusion THEN 'unique index ' ELSE 'index ' END || relname,
+  'is_unique', indisunique,
   'columns', (indkey::int2[])[0:indnkeyatts - 1])
 FROM pg_index JOIN pg_class ON oid = indexrelid WHERE indrelid = $1 AND indisvalid
 
@@ -51,7 +52,7 @@ UNION ALL
 SELECT 'fact of ' || name, jsonb_build_object('kind', 'other', 'name', name) FROM (
   SELECT 'check ' || conname FROM pg_constraint WHERE conrelid = $1 AND contype = 'c'
   UNION SELECT 'trigger ' || tgname FROM pg_trigger
-        WHERE tgrelid = $1 AND NOT tgisinternal AND tgname !~ '^trailspan_.*_fence$'
+        WHERE tgrelid = $1 AND NOT tgisinternal AND tgname !~ '^trailspan_(.*_fence$|version_)'
   UNION SELECT 'policy ' || polname FROM pg_policy WHERE polrelid = $1
   UNION SELECT 'partitioning' FROM pg_partitioned_table WHERE partrelid = $1
   UNION SELECT 'view or rule ' || ev_class::regclass FROM pg_depend JOIN pg_rewrite r ON r.oid = objid

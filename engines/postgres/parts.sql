@@ -213,7 +213,7 @@ BEGIN
     unmake => format('DROP TRIGGER %I ON %s', tgname, rel.oid::regclass), name => quote_ident(tgname),
     rename => ARRAY['ALTER TRIGGER ', format(' ON %s RENAME TO ', rel.oid::regclass)],
     type => 'TRIGGER', need => 'if_present', is_derived => tgparentid <> 0) p
-  WHERE tgrelid = rel.oid AND NOT tgisinternal AND tgname !~ '^trailspan_.*_fence$';
+  WHERE tgrelid = rel.oid AND NOT tgisinternal AND tgname !~ '^trailspan_(.*_fence$|version_)';
 
   RETURN QUERY SELECT p.* FROM pg_options_to_table(rel.reloptions), trailspan.part(
     'option ' || option_name, 15, 'option ' || option_name, option_value,

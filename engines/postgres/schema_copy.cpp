@@ -118,7 +118,7 @@ void choose(Contents& contents, const SchemaRequest& request,
   const std::set<TableName> missing{request.missing.begin(), request.missing.end()};
   for (auto& [number, entry] : contents) {
     const bool is_part = entry.table.has_value();
-    if (present.contains(entry.name) ||
+    if (present.contains(entry.name) || entry.name.starts_with("trigger trailspan_version_") ||
         (is_part && !missing.contains(*entry.table) && request.rules.selects(*entry.table))) {
       entry.fate = Fate::present;
     } else if (is_part ? !missing.contains(*entry.table)

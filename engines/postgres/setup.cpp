@@ -20,6 +20,7 @@ constexpr const char* kInstallation =
 // This one needs the table of the one before.
 #include "ddl.sql.inc"
 #include "hooks.sql.inc"
+#include "versions.sql.inc"
     ;
 
 // Being logged changes a table's own row, and none of these.
@@ -30,6 +31,7 @@ constexpr const char* kSchemaVersion = R"(
     SELECT relations::text FROM relations
     UNION ALL SELECT xmin::text FROM pg_attribute WHERE attrelid IN (SELECT oid FROM relations)
     UNION ALL SELECT xmin::text FROM pg_trigger WHERE tgrelid IN (SELECT oid FROM relations)
+                AND tgname !~ '^trailspan_version_'
     UNION ALL SELECT xmin::text FROM pg_constraint WHERE connamespace IN (TABLE schemas)
     UNION ALL SELECT xmin::text FROM pg_proc WHERE pronamespace IN (TABLE schemas)
     UNION ALL SELECT xmin::text FROM pg_type WHERE typnamespace IN (TABLE schemas)
@@ -113,7 +115,7 @@ class PostgresSetup final : public SourceSetup {
                    .remedy = "Correct the name, or log in to the right database."}};
     }
     install(print);
-    log_tables(tables, "", image, print);
+    log_tables(tables, "", image, 0, print);
   }
 
   void delete_trandata(const mapping::TablePattern& tables, const Print& print) override {
@@ -137,6 +139,7 @@ class PostgresSetup final : public SourceSetup {
   void log_tables(const CaptureName& capture, const mapping::Rules& tables,
                   const Print& print) override {
     const bool may_change = !is_installed() || may_change_logging();
+    if (tables.two_way_site != 0) require_superuser_for_versions(connection_);
     if (may_change) install(print);
     for (const mapping::Rule& rule : tables.included) {
       // Of statements for the same tables, any that wants whole rows gets them.
@@ -145,7 +148,8 @@ class PostgresSetup final : public SourceSetup {
       });
       if (may_change) {
         log_tables(rule.source, capture.text,
-                   wants_rows ? BeforeImage::whole_row : BeforeImage::key, print);
+                   wants_rows ? BeforeImage::whole_row : BeforeImage::key, tables.two_way_site,
+                   print);
       } else if (wants_rows) {
         require_whole_rows(rule.source);
       }
@@ -256,14 +260,15 @@ class PostgresSetup final : public SourceSetup {
   }
 
   void log_tables(const mapping::TablePattern& tables, const std::string& owner, BeforeImage image,
-                  const Print& print) {
+                  int site, const Print& print) {
     const std::string schema = to_regex(tables.schema);
     const std::string table = to_regex(tables.table);
     connection_.execute(
-        "INSERT INTO trailspan.trandata VALUES ($1, $2, $3, $4, $5, $6) "
-        "ON CONFLICT (pattern, owner) DO UPDATE SET whole_row = excluded.whole_row",
+        "INSERT INTO trailspan.trandata VALUES ($1, $2, $3, $4, $5, $6, nullif($7::int, 0)) "
+        "ON CONFLICT (pattern, owner) DO UPDATE SET whole_row = excluded.whole_row, "
+        "site = excluded.site",
         {tables.spelling(), owner, schema, table, flag(tables.is_wildcard()),
-         flag(image == BeforeImage::whole_row)});
+         flag(image == BeforeImage::whole_row), std::to_string(site)});
     connection_.execute("SELECT trailspan.prepare_schemas()");
     const Result rows = connection_.execute(kMatchingTables, {schema, table});
     for (int row = 0; row < rows.rows(); ++row) {

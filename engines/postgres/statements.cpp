@@ -91,9 +91,9 @@ Statement StatementBuilder::build_sql(const Shape& shape) const {
                                                        : match_key(shape, statement.key);
   if (shape.only_locks) {
     statement.sql = fmt::format(
-        "SELECT v.n, {} FROM {} AS t, {} WHERE {} FOR NO KEY UPDATE OF t",
+        "SELECT v.n, {} FROM {} AS t, {} WHERE {} {}",
         list(route_->copied_columns(), [&](std::size_t column) { return "t." + name(column); }),
-        table_.only, parts.from, parts.where);
+        table_.only, parts.from, parts.where, route_->only_looks ? "" : "FOR NO KEY UPDATE OF t");
     return statement;
   }
   const auto is_identity = [&](std::size_t column) { return attribute(column).always_identity; };

@@ -22,6 +22,9 @@ namespace {
 // COPY is the fastest way in, but it cannot share a round trip.
 constexpr std::size_t kFewestRowsToCopy = 200;
 constexpr std::size_t kMostStatementsInFlight = 1000;
+// Of two sessions in a deadlock, the one that has waited for a second is ended. That must not be
+// the application's.
+constexpr const char* kPatienceWithLocks = "SET LOCAL lock_timeout = '100ms'";
 
 // The right plan follows from the kind of key, whatever the table's statistics say.
 std::string planner_settings(KeyKind kind) {
@@ -50,7 +53,9 @@ class PostgresTarget final : public Target {
            .remedy = fmt::format("Run GRANT SET ON PARAMETER session_replication_role TO {}.",
                                  connection_.execute("SELECT current_user::regrole").text())}};
     }
-    connection_.execute("SET synchronous_commit = off; " + planner_settings(planned_for_));
+    // The triggers that keep versions look at the last.
+    connection_.execute("SET synchronous_commit = off; SET trailspan.replicat = on; " +
+                        planner_settings(planned_for_));
   }
 
   std::optional<Claim> claim(const ClaimRequest& request) override {
@@ -63,8 +68,10 @@ class PostgresTarget final : public Target {
 
   std::vector<StoredCheckpoint> checkpoints() override { return checkpoint_.list(); }
 
-  // Only the write to its checkpoint marks a transaction as a replicat's.
-  void write_as_application() override { ENSURE(!checkpoint_.is_claimed()); }
+  void set_tag(const std::string& tag) override {
+    checkpoint_.set_tag(tag);
+    if (tag.empty()) connection_.execute("RESET trailspan.replicat");
+  }
 
   void advance_sequences() override { sequences_.emplace(connection_); }
 
@@ -91,7 +98,8 @@ class PostgresTarget final : public Target {
   TargetTable describe(const TableName& table) override {
     const TableDetails& details = statements_.describe(table);
     if (sequences_) sequences_->describe(table);
-    TargetTable described{.unique_keys = details.unique_keys, .reacts = details.reacts};
+    TargetTable described{
+        .unique_keys = details.unique_keys, .reacts = details.reacts, .versions = details.versions};
     for (const auto& each : details.attributes)
       described.columns.push_back({each.name, each.generated});
     return described;
@@ -159,10 +167,12 @@ class PostgresTarget final : public Target {
   LockedRows lock(const Route& route, std::vector<RowChange> keys) override {
     const RowSet set{&route, {.operation = Operation::remove, .only_locks = true}, std::move(keys)};
     const auto& [statement, name, guard] = statements_.find(set);
+    begin();
+    if (!std::exchange(yields_, true)) queue(kPatienceWithLocks);
     in_transaction().queue_prepared(name, encode_parameters(statement, set), Format::binary);
     const Result found = std::move(connection_.run_queue().at(0));
     if (found.failed())
-      throw found.error(fmt::format("cannot read the rows of {}", route.target.text()));
+      fail(found.error(fmt::format("cannot read the rows of {}", route.target.text())));
 
     const ColumnList read = route.copied_columns();
     LockedRows locked{std::vector<Column>(route.target_columns.size()),
@@ -179,6 +189,19 @@ class PostgresTarget final : public Target {
   }
 
   std::string site() override { return site_of(connection_); }
+
+  void pass_version(Version version) override {
+    if (!keeps_versions()) return;
+    in_transaction().execute(
+        "SELECT setval('trailspan.passed', greatest(last_value, $1)) FROM trailspan.passed",
+        {std::to_string(static_cast<std::int64_t>(version))});
+  }
+
+  void forget_versions(Version before) override {
+    if (!keeps_versions()) return;
+    in_transaction().execute("SELECT trailspan.forget_versions($1)",
+                             {std::to_string(static_cast<std::int64_t>(before))});
+  }
 
   void truncate(std::span<const Truncate> tables) override {
     std::vector<std::string> names;
@@ -287,6 +310,7 @@ class PostgresTarget final : public Target {
 
   void roll_back() override {
     connection_.execute("ROLLBACK");
+    planned_for_ = KeyKind::unique;
     end();
   }
 
@@ -334,10 +358,23 @@ class PostgresTarget final : public Target {
 
   void begin() {
     if (std::exchange(in_transaction_, true)) return;
+    if (!checkpoint_.is_claimed()) {
+      connection_.execute("BEGIN; " + checkpoint_.stand_in());
+      return;
+    }
     queue("BEGIN");
-    if (!checkpoint_.is_claimed()) return;
     checkpoint_.queue_hold();
     awaited_.push_back({.kind = Awaited::Kind::checkpoint});
+  }
+
+  bool keeps_versions() {
+    return connection_.execute("SELECT to_regclass('trailspan.passed') IS NOT NULL").flag();
+  }
+
+  [[noreturn]] void fail(DatabaseError error) const {
+    if (yields_ && (error.state() == sqlstate::kLockNotAvailable || error.state() == "40P01"))
+      throw Yielded{"another session of the target has locked the same rows"};
+    throw std::move(error);
   }
 
   // For statements that are run at once.
@@ -354,7 +391,7 @@ class PostgresTarget final : public Target {
 
   void end() {
     if (sequences_) sequences_->forget();
-    in_transaction_ = has_savepoint_ = false;
+    in_transaction_ = has_savepoint_ = yields_ = false;
     ++stage_;
   }
 
@@ -381,7 +418,7 @@ class PostgresTarget final : public Target {
                     {.failed = fmt::format("table {} has been altered",
                                            awaited.set->route->target.text())}};
       }
-      if (awaited.set == nullptr || error.recovery() == Recovery::retry) throw std::move(error);
+      if (awaited.set == nullptr || error.recovery() == Recovery::retry) fail(std::move(error));
       rejected_a_value_ = error.state().starts_with("22");
       return Rejection{
           .set = awaited.index, .error = error.explanation().cause, .sqlstate = error.state()};
@@ -407,6 +444,7 @@ class PostgresTarget final : public Target {
 
   bool in_transaction_ = false;
   bool has_savepoint_ = false;
+  bool yields_ = false;
   bool rejected_a_value_ = false;
   std::uint64_t stage_ = 1;                // grows whenever locks are given up
   KeyKind planned_for_ = KeyKind::unique;  // and so again whenever apply() returns

@@ -8,8 +8,13 @@ namespace {
 // In the replica role, only triggers and rules that are enabled Always or for Replicas fire.
 constexpr const char* kReacts = R"(
   WITH family AS (SELECT $1::regclass AS id UNION SELECT relid FROM pg_partition_tree($1::regclass))
-  SELECT EXISTS (SELECT FROM pg_trigger JOIN family ON id = tgrelid WHERE tgenabled IN ('A', 'R')) OR
+  SELECT EXISTS (SELECT FROM pg_trigger JOIN family ON id = tgrelid
+                 WHERE tgenabled IN ('A', 'R') AND tgname !~ '^trailspan_version_') OR
          EXISTS (SELECT FROM pg_rewrite JOIN family ON id = ev_class WHERE ev_enabled IN ('A', 'R')))";
+
+constexpr const char* kVersions = R"(
+  SELECT relname FROM pg_class WHERE relnamespace = to_regnamespace('trailspan')
+    AND relname = ('versions_' || coalesce(pg_partition_root($1::regclass), $1::regclass)::oid)::name)";
 
 constexpr const char* kAttributes = R"(
   SELECT attname, atttypid, atttypmod, attgenerated <> '', attidentity = 'a' FROM pg_attribute
@@ -73,6 +78,8 @@ std::string only_itself(Connection& connection, const TableName& table) {
 TableDetails describe_table(Connection& connection, Types& types, const TableName& table) {
   TableDetails details{.name = quote_table(table), .only = only_itself(connection, table)};
   details.reacts = connection.execute_often(kReacts, {details.name}).flag();
+  if (const Result found = connection.execute_often(kVersions, {details.name}); found.rows() > 0)
+    details.versions = {"trailspan", found.text()};
 
   const Result columns = connection.execute_often(kAttributes, {details.name});
   for (int row = 0; row < columns.rows(); ++row) {

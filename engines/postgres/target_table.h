@@ -22,6 +22,7 @@ struct TableDetails {
   std::vector<Attribute> attributes{};
   std::vector<ColumnList> unique_keys{};
   bool reacts = false;
+  std::optional<TableName> versions{};
 };
 
 std::string quote_table(const TableName& table);

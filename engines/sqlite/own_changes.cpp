@@ -45,29 +45,38 @@ OwnChanges::OwnChanges(const Pages& before, const Pages& after, LogReader& log, 
     return !rules.selects({std::string{kSchema}, each.name});
   });
   log.read(after, read, [&](const LogEntry& entry) {
+    if (rules.replicated.takes(entry.tag)) return;
+    const bool is_ddl = entry.before.bytes.empty() && entry.after.bytes.empty();
+    if (is_ddl) altered_.emplace(entry.table);
     auto logged = tables_.find(entry.table);
     if (logged == tables_.end()) {
       const auto defined = std::ranges::find(schema, entry.table, &SchemaEntry::name);
       if (defined == schema.end()) return;
-      logged = tables_.emplace(entry.table, Logged{describe_layout(*defined)}).first;
+      logged =
+          tables_.emplace(entry.table, Logged{describe_layout(*defined), defined->statements.at(0)})
+              .first;
     }
-    const Table& table = logged->second.layout.table;
-    const auto found = widen(table, entry.before);
-    const auto left = widen(table, entry.after);
-    if (!found || !left) {
-      logged->second.is_usable = false;
-      return;
-    }
-    // A row that is not there has a story too, under the key that it has or will have.
-    const std::string old_key = key_of(table, {found->empty() ? *left : *found});
-    const std::string new_key = key_of(table, {left->empty() ? *found : *left});
-    for (const std::string& key : std::set{old_key, new_key}) {
-      note(table, key, {key == old_key ? *found : std::string_view{}}, entry.number, Moment::found);
-      note(table, key, {key == new_key ? *left : std::string_view{}}, entry.number, Moment::left);
-    }
+    if (!is_ddl) note_entry(logged->second, entry);
   });
   note_state(before, Moment::shadow);
   note_state(after, Moment::present);
+}
+
+void OwnChanges::note_entry(Logged& logged, const LogEntry& entry) {
+  const Table& table = logged.layout.table;
+  const auto found = widen(table, entry.before);
+  const auto left = widen(table, entry.after);
+  if (!found || !left) {
+    logged.is_usable = false;
+    return;
+  }
+  // A row that is not there has a story too, under the key that it has or will have.
+  const std::string old_key = key_of(table, {found->empty() ? *left : *found});
+  const std::string new_key = key_of(table, {left->empty() ? *found : *left});
+  for (const std::string& key : std::set{old_key, new_key}) {
+    note(table, key, {key == old_key ? *found : std::string_view{}}, entry.number, Moment::found);
+    note(table, key, {key == new_key ? *left : std::string_view{}}, entry.number, Moment::left);
+  }
 }
 
 void OwnChanges::note_state(const Pages& pages, Moment moment) {
@@ -76,7 +85,9 @@ void OwnChanges::note_state(const Pages& pages, Moment moment) {
     const auto logged = tables_.find(entry.name);
     if (logged == tables_.end()) continue;
     const Layout layout = describe_layout(entry);
-    if (layout.table.columns != logged->second.layout.table.columns)
+    // A table that was built anew comes whole, whosever its rows are.
+    if (layout.table.columns != logged->second.layout.table.columns ||
+        (altered_.contains(entry.name) && entry.statements.at(0) != logged->second.sql))
       logged->second.is_usable = false;
     if (!logged->second.is_usable) continue;
     for_each_row(pages, layout, entry.root, [&](Row row) {
@@ -110,7 +121,15 @@ std::string OwnChanges::key_of(const Table& table, Row row) {
   return key;
 }
 
+void OwnChanges::write_ddl(Ddl ddl) {
+  std::erase_if(ddl.objects, [&](const DdlObject& object) {
+    return altered_.contains(object.place().name.name);
+  });
+  if (!ddl.objects.empty()) sink_.write(ddl);
+}
+
 void OwnChanges::write(const Record& record) {
+  if (const auto* ddl = std::get_if<Ddl>(&record)) return write_ddl(*ddl);
   const auto* change = std::get_if<Change>(&record);
   const auto logged = change != nullptr ? tables_.find(change->table->name.name) : tables_.end();
   if (change == nullptr || logged == tables_.end()) {

@@ -3,10 +3,12 @@
 // A row that replicats have written went from the shadow's value to the first one that they found,
 // from each that they left to the next that they found, and from the last that they left to its
 // present one. Those steps are the application's, even where they add up to no change at all.
-// Without a key there is no such story, and the copies of each row are counted instead.
+// Without a key there is no such story, and the copies of each row are counted instead. DDL on a
+// table is the replicats' if they have run any on it.
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "common/mapping/rules.h"
 #include "common/model/record.h"
@@ -31,9 +33,12 @@ class OwnChanges final : public RecordSink {
 
   struct Logged {
     Layout layout;
+    std::string sql;
     bool is_usable = true;  // its columns have been the same throughout
   };
 
+  void note_entry(Logged& logged, const LogEntry& entry);
+  void write_ddl(Ddl ddl);
   void note_state(const Pages& pages, Moment moment);
   void note(const Table& table, const std::string& key, Row row, EntryNumber number, Moment moment);
   bool is_logged(const Table& table, Row row);
@@ -44,6 +49,7 @@ class OwnChanges final : public RecordSink {
 
   RecordSink& sink_;
   std::map<std::string, Logged, std::less<>> tables_;
+  std::set<std::string> altered_;  // by replicats
   SqliteFile rows_;
   SqliteStatement insert_;
   SqliteStatement lookup_;

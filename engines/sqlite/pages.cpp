@@ -139,10 +139,12 @@ void for_each_cell(const Pages& pages, const FileHeader& header, PageNumber root
   visit_cells(pages, header, root, 0, visit);
 }
 
-std::int64_t last_rowid(const Pages& pages, const FileHeader& header, PageNumber root) {
+void for_last_cell(const Pages& pages, const FileHeader& header, PageNumber root,
+                   const std::function<void(const TreeCell&)>& visit) {
   for (int depth = 0;; check_depth(++depth)) {
     const TreePage page{pages, header, root};
-    if (page.is_leaf()) return page.cells() == 0 ? 0 : page.cell(page.cells() - 1).rowid;
+    if (page.is_leaf() && page.cells() > 0) visit(page.cell(page.cells() - 1));
+    if (page.is_leaf()) return;
     root = page.child(page.cells());
   }
 }

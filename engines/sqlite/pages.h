@@ -73,10 +73,11 @@ class TreePage {
   std::size_t cells_;
 };
 
-// For a table with rowids: its rows in their order, and the last one's rowid or 0.
+// For a table with rowids: its rows in their order, and only the last one.
 void for_each_cell(const Pages& pages, const FileHeader& header, PageNumber root,
                    const std::function<void(const TreeCell&)>& visit);
-std::int64_t last_rowid(const Pages& pages, const FileHeader& header, PageNumber root);
+void for_last_cell(const Pages& pages, const FileHeader& header, PageNumber root,
+                   const std::function<void(const TreeCell&)>& visit);
 
 // Throws unless the page is one of these.
 void check_range(const Pages& pages, PageNumber page);

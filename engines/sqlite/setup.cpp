@@ -51,7 +51,7 @@ class SqliteSetup final : public SourceSetup {
   void register_capture(const CaptureName& capture, const mapping::Rules& tables,
                         const Print& print) override {
     switch_to_wal(print);
-    if (!tables.takes_replicated) register_log_reader(path_, capture.text);
+    if (!tables.replicated.takes_all()) register_log_reader(path_, capture.text);
     for (const mapping::Rule& rule : tables.included) {
       // START reports a name that is not there.
       if (!rule.source.table.is_wildcard() || !rule.source.schema.matches(kSchema)) continue;

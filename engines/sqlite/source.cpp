@@ -60,30 +60,24 @@ class SqliteSource final : public Source {
         shadow_{files, options.capture.state_prefix(), position_.batch},
         diff_{read_shadow(options, shadow_)},
         follower_{path_, shadow_, position_.log} {
-    if (options.tables.takes_replicated) {
-      unregister_log_reader(path_,
-                            options.capture.text);  // or an earlier setting would keep the log
+    if (options.tables.replicated.takes_all()) {
+      // Or an earlier setting would keep the log.
+      unregister_log_reader(path_, options.capture.text);
       return;
     }
-    if (!options.tables.ddl.empty()) {
-      throw Error{{.failed = "DDL cannot be combined with IGNOREREPLICATES for a SQLite source",
-                   .cause = "a replicat's DDL cannot be told from the application's",
-                   .remedy = "Remove DDL, and change both databases yourself."}};
-    }
     register_log_reader(path_, options.capture.text);
-    log_read_ = log_.emplace().last(shadow_);
+    log_read_ = log_.emplace().last(shadow_).number;
   }
 
   // The shadow can be recovered only to the end of a batch, so only its last commit has a position.
   Flow read(RecordSink& sink) override {
     const auto [steps, is_net] = follower_.poll();
     for (const Shadow::Step& step : steps) {
-      begin(is_net, sink);
       take(step, is_net, sink);
       sink.write(Commit{});
     }
     // Requests came before the poll, so whatever had been committed by then is ahead of these.
-    if (!markers_.empty()) begin(false, sink);
+    if (!markers_.empty()) begin(false, {}, sink);
     for (const Marker marker : markers_) sink.write(marker);
     if (!steps.empty()) {
       position_.batch = shadow_.prepare();
@@ -106,9 +100,8 @@ class SqliteSource final : public Source {
 
   void acknowledge(const trail::DurablePosition& /*position*/) override {
     shadow_.install();
-    if (log_read_ != log_shortened_ && shortening_.due() &&
-        shorten_log(path_, options_.capture.text, log_read_))
-      log_shortened_ = log_read_;
+    if (log_read_ != log_reported_ && reporting_.due())
+      report_log_read(path_, options_.capture.text, log_reported_ = log_read_);
     follower_.make_way();
   }
 
@@ -124,10 +117,14 @@ class SqliteSource final : public Source {
     return fmt::format("{:016}", position_.transactions);
   }
 
-  void begin(bool is_net, RecordSink& sink) {
+  void begin(bool is_net, std::string_view origin, RecordSink& sink) {
     ++position_.transactions;
     const std::string csn = last_csn();
-    sink.write(Begin{.csn = csn, .commit_time = wall_clock(), .is_net = is_net, .site = site_});
+    sink.write(Begin{.csn = csn,
+                     .commit_time = wall_clock(),
+                     .origin = origin,
+                     .is_net = is_net,
+                     .site = site_});
     if (!is_net) return;
     log::warning(
         log::Event::capture,
@@ -149,8 +146,13 @@ class SqliteSource final : public Source {
   }
 
   void diff(const Pages& after, bool is_net, RecordSink& sink) {
-    const EntryNumber read = std::exchange(log_read_, log_ ? log_->last(after) : 0);
-    if (log_read_ <= read) {
+    const auto [last, tag] = log_ ? log_->last(after) : LogReader::Last{};
+    const EntryNumber read = std::exchange(log_read_, last);
+    const bool has_replicated = last > read;
+    const mapping::Replicated& replicated = options_.tables.replicated;
+    begin(is_net, has_replicated && !is_net ? std::string_view{tag} : "", sink);
+    if (has_replicated) replicated.note_left_out();
+    if (!has_replicated || (!is_net && replicated.takes(tag))) {
       diff_.diff(shadow_, after, written_, is_net, sink);
     } else if (!is_net) {
       Nowhere nowhere;  // the commit is a replicat's, but the page map must follow it
@@ -176,8 +178,8 @@ class SqliteSource final : public Source {
   Follower follower_;
   std::optional<LogReader> log_;  // if replicats' writes are left out
   EntryNumber log_read_ = 0;
-  EntryNumber log_shortened_ = 0;
-  Interval shortening_{5s};
+  EntryNumber log_reported_ = 0;
+  Interval reporting_{5s};
   std::vector<Marker> markers_;
   std::vector<PageNumber> written_;
   Instant last_change_ = now();

@@ -35,7 +35,8 @@ class SqliteTarget final : public Target {
   explicit SqliteTarget(const Path& path)
       : database_{open_database(path, SqliteFile::Access::write)},
         lock_holder_{open_database(path, SqliteFile::Access::write)},
-        site_{site_of(path)} {
+        site_{site_of(path)},
+        log_{database_, path} {
     // Triggers and cascades had their effects at the source, and those come in the trail.
     sqlite3_db_config(database_.raw(), SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, nullptr);
     database_.run_script(
@@ -66,7 +67,7 @@ class SqliteTarget final : public Target {
 
   std::vector<StoredCheckpoint> checkpoints() override { return checkpoint_.list(); }
 
-  void write_as_application() override { log_.switch_off(); }
+  void set_tag(const std::string& tag) override { log_.set_tag(tag); }
 
   // SQLite itself picks a new row's number above all that the table holds.
   void advance_sequences() override {}
@@ -184,7 +185,9 @@ class SqliteTarget final : public Target {
     begin();
     database_.run_script("SAVEPOINT script");
     try {
-      for (const std::string& statement : statements) database_.run(statement);
+      log_.watch_ddl([&] {
+        for (const std::string& statement : statements) database_.run(statement);
+      });
     } catch (const Error&) {
       if (in_transaction()) database_.run_script("ROLLBACK TO script; RELEASE script");
       throw;
@@ -280,8 +283,10 @@ class SqliteTarget final : public Target {
     }
     database_.run_script("BEGIN IMMEDIATE");
     std::string version = database_.text("PRAGMA schema_version");
-    if (std::exchange(schema_version_, version) == version) return;
-    log_.reset();
+    const bool is_altered = std::exchange(schema_version_, version) != version;
+    if (is_altered) log_.reset();
+    log_.begin();
+    if (!is_altered) return;
     for (const auto& [name, table] : tables_) {
       if (definition_of(name) == table.definition) continue;
       throw Error{Recovery::retry,
@@ -305,8 +310,8 @@ class SqliteTarget final : public Target {
   SqliteFile database_;
   SqliteFile lock_holder_;
   std::string site_;
+  LogWriter log_;
   CheckpointRow checkpoint_{database_};
-  LogWriter log_{database_};
   std::map<std::string, Described> tables_;
   std::map<std::pair<const Route*, Shape>, RowWriter> writers_;
   std::string schema_version_;

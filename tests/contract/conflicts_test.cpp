@@ -96,8 +96,7 @@ struct TwoSites : EnginePair {
     pipeline.on_both(kTable);
     for (const auto& [way, from, to] :
          {std::tuple{&pipeline, source, target}, {&back, target, source}}) {
-      way->options().tables =
-          fmt::format("IGNOREREPLICATES\nLOGALLSUPCOLS\nTABLE {}.*;", from->schema());
+      way->options().tables = fmt::format("LOGALLSUPCOLS\nTABLE {}.*;", from->schema());
       way->options().maps =
           fmt::format("MAP {}.t, TARGET {}.t, {};", from->schema(), to->schema(), rules);
       way->add();

@@ -230,8 +230,9 @@ TEST_CASE_METHOD(OneEngine, "two sites in two homes, where the later order wins"
   struct Site {
     const Home& home;
     std::string name;
+    std::string trail;
   };
-  const std::array sites{Site{home, "src"}, Site{other, "tgt"}};
+  const std::array sites{Site{home, "src", "es"}, Site{other, "tgt", "et"}};
   for (const Site& site : sites) {
     write_text(site.home.path() / "GLOBALS",
                fmt::format("DATABASE srcdb {}\nDATABASE tgtdb {}", source->url(), target->url()));
@@ -241,25 +242,28 @@ TEST_CASE_METHOD(OneEngine, "two sites in two homes, where the later order wins"
     here.home.pair_with(there.home, there.home.port());
     here.home.write_parameters("ext" + here.name, fmt::format(R"(extract ext{0}
 userid admin@{0}db, password admin
-exttrail ./dirdat/{0}
+exttrail ./dirdat/{2}
 TRANLOGOPTIONS EXCLUDEUSER ADMIN
 REPORTCOUNT EVERY 10 MINUTES, RATE
 GETUPDATEBEFORES
 GETTRUNCATES
 TABLE {1}.ORDERS, GETBEFORECOLS (ON UPDATE ALL, ON DELETE ALL);)",
-                                                              here.name, schema));
-    here.home.write_parameters("p" + here.name, fmt::format(R"(extract p{0}
+                                                              here.name, schema, here.trail));
+    here.home.write_parameters("p" + here.name,
+                               fmt::format(R"(extract p{0}
 PASSTHRU
 RMTHOST 127.0.0.1, MGRPORT {2}
-RMTTRAIL ./dirdat/{0}
+RMTTRAIL ./dirdat/{3}
 REPORTCOUNT EVERY 10 MINUTES, RATE
 TABLE {1}.*;)",
-                                                            here.name, schema, there.home.port()));
-    here.home.write_parameters("r" + there.name, fmt::format(R"(REPLICAT R{2}
+                                           here.name, schema, there.home.port(), here.trail));
+    const std::string replicat = fmt::format(R"(REPLICAT R{2}
 USERID admin@{0}db, PASSWORD admin
 ASSUMETARGETDEFS
+REPORTCOUNT EVERY 10 MINUTES, RATE
 DISCARDFILE ./dirrpt/r{2}.dsc, APPEND
 DISCARDROLLOVER ON SUNDAY
+GROUPTRANSOPS 2000
 DBOPTIONS SUPPRESSTRIGGERS
 MAP {1}.ORDERS, TARGET {1}.ORDERS,
 COMPARECOLS (ON UPDATE ALL, ON DELETE ALL),
@@ -268,16 +272,23 @@ RESOLVECONFLICT (INSERTROWEXISTS, (DEFAULT, USEMAX (DML_TIMESTAMP))),
 RESOLVECONFLICT (DELETEROWEXISTS, (DEFAULT, IGNORE)),
 RESOLVECONFLICT (UPDATEROWMISSING, (DEFAULT, OVERWRITE)),
 RESOLVECONFLICT (DELETEROWMISSING, (DEFAULT, DISCARD));)",
-                                                             here.name, schema, there.name));
+                                             here.name, schema, there.name);
+    std::string mistyped = replicat;
+    here.home.write_parameters("r" + there.name, mistyped.erase(mistyped.rfind("))),"), 1));
+    CHECK_THAT(
+        here.home.trailspan({"checkprm", here.home.path() / "dirprm" / ("r" + there.name + ".prm")})
+            .output,
+        Contains(".prm:12:") && Contains("lacks a closing parenthesis"));
+    here.home.write_parameters("r" + there.name, replicat);
     here.home.command(fmt::format(R"(dblogin userid admin@{0}db, password admin
 add trandata {1}.orders, cols (product, qty, dml_timestamp)
 add extract ext{0}, tranlog, begin now
-add exttrail ./dirdat/{0}, extract ext{0}, megabytes 100
-add extract p{0}, exttrailsource ./dirdat/{0}
-add rmttrail ./dirdat/{0}, extract p{0}, megabytes 100
-add replicat r{2}, exttrail ./dirdat/{2}
+add exttrail ./dirdat/{3}, extract ext{0}, megabytes 100
+add extract p{0}, exttrailsource ./dirdat/{3}
+add rmttrail ./dirdat/{3}, extract p{0}, megabytes 100
+add replicat r{2}, exttrail ./dirdat/{4}
 start ext{0})",
-                                  here.name, schema, there.name));
+                                  here.name, schema, there.name, here.trail, there.trail));
   }
   source->execute(
       "INSERT INTO orders VALUES (101, 'early', 1, '2030-01-01 10:00:00'), (103, 'late', 1, "
@@ -291,7 +302,8 @@ start ext{0})",
   CHECK(source->rows("orders") ==
         Rows{"101|late|2|2030-01-01 11:00:00", "103|late|1|2030-01-01 12:00:00"});
   CHECK(difference(*source, *target, {"orders"}) == kEqual);
-  CHECK_THAT(home.report("rtgt"), Contains("if a delete races another change"));
+  CHECK_THAT(home.report("rtgt"),
+             Contains("if a delete races another change") && Contains("--two-way"));
 }
 
 }  // namespace

@@ -68,13 +68,30 @@ TEST_CASE("a table that a framework rebuilds gets its new types, rules and rows"
   CHECK(table_names(*target) == Rows{"loan"});
 }
 
-TEST_CASE("DDL is refused where it would come back") {
-  SqliteDatabase source;
-  SqliteDatabase target;
-  Pipeline pipeline{source, target, {.tables = "DDL\nIGNOREREPLICATES\nTABLE main.*;"}};
-  pipeline.add();
-  CHECK_THAT(pipeline.source_home().failing_command("START ext"),
-             Contains("DDL cannot be combined with IGNOREREPLICATES"));
+TEST_CASE("a replicat's DDL does not come back, even as part of a net transaction") {
+  std::array<SqliteDatabase, 2> files;
+  const PipelineOptions options{.tables = "DDL\nTABLE main.*;",
+                                .maps = "DDL\nMAP main.*, TARGET main.*;"};
+  Pipeline there{files[0], files[1], options};
+  Pipeline back{files[1], files[0], options};
+  there.start();
+  back.start();
+  files[0].execute("CREATE TABLE t (n); INSERT INTO t VALUES (1); ALTER TABLE t ADD m");
+  there.wait_until_caught_up();
+  back.wait_until_caught_up();
+
+  back.source_home().command("STOP ext");
+  files[0].execute("CREATE TABLE u (n); INSERT INTO u VALUES (1); CREATE INDEX by_n ON t (n)");
+  there.wait_until_caught_up();
+  files[1].execute(
+      "CREATE TABLE own (n); INSERT INTO u VALUES (2); INSERT INTO t VALUES (2, 2); PRAGMA "
+      "wal_checkpoint(TRUNCATE)");
+  back.start();
+  back.wait_until_caught_up();
+  CHECK_THAT(back.source_home().report("ext"), Contains("could not be followed"));
+  CHECK(there.difference({"t", "u", "own"}) == kEqual);
+  CHECK(files[0].rows("t") == Rows{"1|<null>", "2|2"});
+  CHECK(files[0].rows("u") == Rows{"1", "2"});
 }
 
 }  // namespace

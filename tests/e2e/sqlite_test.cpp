@@ -138,11 +138,9 @@ TEST_CASE_METHOD(
              Contains("cannot insert row (id = 2)") && Contains("UNIQUE constraint failed"));
 }
 
-TEST_CASE("with IGNOREREPLICATES two files replicate into each other, and nothing circulates") {
+TEST_CASE("two files replicate into each other, and nothing circulates") {
   std::array<SqliteDatabase, 2> files;
-  const PipelineOptions options{.tables = "IGNOREREPLICATES\nTABLE main.*;"};
-  std::array<Pipeline, 2> from{Pipeline{files[0], files[1], options},
-                               Pipeline{files[1], files[0], options}};
+  std::array<Pipeline, 2> from{Pipeline{files[0], files[1]}, Pipeline{files[1], files[0]}};
   from[0].on_both("CREATE TABLE t (site INTEGER, note TEXT)");
   for (Pipeline& each : from) each.start();
   const auto write_on_both = [&](const char* note) {

@@ -6,7 +6,7 @@ namespace trailspan::test {
 namespace {
 
 TEST_CASE_METHOD(Scenario, "no row, truncate, DDL, load or repair comes back") {
-  const PipelineOptions options{.tables = "IGNOREREPLICATES\nDDL\nTABLE public.*;",
+  const PipelineOptions options{.tables = "DDL\nTABLE public.*;",
                                 .maps = "DDL\nMAP public.*, TARGET public.*;"};
   pipeline.options() = options;
   Pipeline back{target, source, options};

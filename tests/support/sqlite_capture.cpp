@@ -111,7 +111,7 @@ SteppedCapture::SteppedCapture(SqliteDatabase& database, bool takes_replicated)
     : options_{.address = {database.url()},
                .capture = {"test", folder_.path()},
                .tables = {.included = {{.source = {{"main"}, {"*"}}}},
-                          .takes_replicated = takes_replicated}} {
+                          .replicated = {takes_replicated}}} {
   const auto setup = sqlite::engine().open_setup(options_.address);
   setup->register_capture(options_.capture, options_.tables, [](const std::string& /*line*/) {});
   options_.start = setup->position_now(options_.capture, {});

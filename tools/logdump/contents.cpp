@@ -43,6 +43,16 @@ Contents answer_contents(const Answer& answer) {
   return contents;
 }
 
+Contents change_contents(const Change& change) {
+  Contents contents{.table = change.table,
+                    .before = change.before,
+                    .after = change.after,
+                    .tokens = expression::decode_tokens(change.tokens)};
+  if (change.version != Version::none)
+    contents.notes.push_back({"version", format_utc(time_of(change.version))});
+  return contents;
+}
+
 Contents ddl_contents(const Ddl& ddl) {
   constexpr auto kActions = std::to_array<std::string_view>({"create", "alter", "drop"});
   std::vector<std::string> objects;
@@ -63,12 +73,7 @@ Contents ddl_contents(const Ddl& ddl) {
 
 Contents contents_of(const Record& record) {
   return std::visit(
-      Overloaded{[](const Change& change) {
-                   return Contents{.table = change.table,
-                                   .before = change.before,
-                                   .after = change.after,
-                                   .tokens = expression::decode_tokens(change.tokens)};
-                 },
+      Overloaded{[](const Change& change) { return change_contents(change); },
                  [](const Truncate& truncate) {
                    if (truncate.partition.empty()) return Contents{};
                    return Contents{.notes = {{"partition", truncate.partition}}};

@@ -15,22 +15,39 @@ namespace {
 constexpr std::uint16_t kUsualPort = 7809;
 constexpr std::chrono::days kUndoRetention{3};
 
-std::string extract_text(const Operands& operands) {
-  std::string text =
-      fmt::format("EXTRACT {}\nSOURCEDB {}\nEXTTRAIL {}, MEGABYTES 100\nDDL\n", kExtract.text(),
-                  home::spell_login(operands.source.address, kSourceAlias), kTrail);
+// One direction of the pipeline.
+struct Way {
+  const Database& from;
+  const Database& to;
+  int site = 0;  // of `from`, if there are two ways
+
+  [[nodiscard]] bool is_back() const { return site == 2; }
+  [[nodiscard]] GroupName extract() const { return is_back() ? kReverseExtract : kExtract; }
+  [[nodiscard]] GroupName replicat() const { return is_back() ? kReverseReplicat : kReplicat; }
+  // Only the first site's DDL is replicated.
+  [[nodiscard]] const char* ddl() const { return is_back() ? "" : "DDL\n"; }
+};
+
+std::string extract_text(const Operands& operands, const Way& way) {
+  std::string text = fmt::format(
+      "EXTRACT {}\nSOURCEDB {}\nEXTTRAIL {}, MEGABYTES 100\n{}{}\n", way.extract().text(),
+      home::spell_login(way.from.address, way.is_back() ? kTargetAlias : kSourceAlias),
+      way.is_back() ? kReverseTrail : kTrail, way.ddl(),
+      way.site != 0 ? fmt::format("TWOWAY SITE {}", way.site) : "GETREPLICATES");
   for (const mapping::TablePattern& each : operands.tables)
     text += fmt::format("TABLE {};\n", each.spelling());
-  if (operands.source.engine->read_sequences == nullptr || !operands.is_one_engine()) return text;
+  if (way.from.engine->read_sequences == nullptr || !operands.is_one_engine() || way.site != 0)
+    return text;
   for (const mapping::TablePattern& each : operands.tables) {
     if (each.table.spelling() == "*") text += fmt::format("SEQUENCE {};\n", each.spelling());
   }
   return text;
 }
 
-std::string replicat_text(const Operands& operands) {
-  return fmt::format("REPLICAT {}\nTARGETDB {}\nDDL\nADVANCESEQUENCES\nMAP *.*, TARGET {};\n",
-                     kReplicat.text(), home::spell_login(operands.target.address, kTargetAlias),
+std::string replicat_text(const Operands& operands, const Way& way) {
+  return fmt::format("REPLICAT {}\nTARGETDB {}\n{}{}\nMAP *.*, TARGET {};\n", way.replicat().text(),
+                     home::spell_login(way.to.address, way.is_back() ? kSourceAlias : kTargetAlias),
+                     way.ddl(), way.site != 0 ? "TWOWAY" : "ADVANCESEQUENCES",
                      operands.target_pattern().spelling());
 }
 
@@ -39,6 +56,16 @@ std::vector<std::string> spellings(const mapping::Rules& rules) {
   all.reserve(rules.included.size());
   for (const mapping::Rule& rule : rules.included) all.push_back(rule.source.spelling());
   return all;
+}
+
+// What makes a file that is there another pipeline's; empty if nothing does.
+std::string_view compare(const params::Settings& found, const params::Settings& wanted,
+                         bool names_tables) {
+  if (names_tables && !wanted.outputs.empty() &&
+      spellings(found.tables) != spellings(wanted.tables))
+    return "names other tables";
+  if (found.login.database != wanted.login.database) return "names another database";
+  return found.tables.two_way_site != wanted.tables.two_way_site ? "is for one way only" : "";
 }
 
 bool asks_for_old_values() {
@@ -77,33 +104,42 @@ std::uint16_t free_port() {
 
 }  // namespace
 
-PipelineFiles::PipelineFiles(const Path& home, const Operands& operands, bool names_tables)
-    : extract_{kExtract, &operands.source, extract_text(operands)},
-      replicat_{kReplicat, &operands.target, replicat_text(operands)} {
-  for (const auto& [file, role] :
-       {std::pair{&extract_, params::Role::extract}, {&replicat_, params::Role::replicat}}) {
-    const params::Settings wanted = params::parse(file->text, "the new parameter file", role);
-    file->exists = exists(home / "dirprm") && exists(home::parameter_file(file->group.text()));
-    file->settings = file->exists ? home::load_parameters(file->group.text(), role) : wanted;
-    const bool has_other_tables = names_tables && file == &extract_ &&
-                                  spellings(file->settings.tables) != spellings(wanted.tables);
-    if (!has_other_tables &&
-        (!file->exists || file->settings.login.database == wanted.login.database))
-      continue;
+PipelineFiles::PipelineFiles(const Path& home, const Operands& operands,
+                             const Arguments& arguments) {
+  const auto has_file = [&](const GroupName& group) {
+    return exists(home / "dirprm") && exists(home::parameter_file(group.text()));
+  };
+  const bool is_two_way =
+      arguments.contains("two-way") ||
+      (has_file(kExtract) &&
+       home::load_parameters(kExtract.text(), params::Role::extract).tables.two_way_site != 0);
+  std::vector<Way> ways{{operands.source, operands.target, is_two_way ? 1 : 0}};
+  if (is_two_way) ways.push_back({operands.target, operands.source, 2});
+  for (const Way& way : ways) {
+    files_.push_back(
+        {way.extract(), params::Role::extract, &way.from, extract_text(operands, way)});
+    files_.push_back(
+        {way.replicat(), params::Role::replicat, &way.to, replicat_text(operands, way)});
+  }
+  for (File& file : files_) {
+    const params::Settings wanted = params::parse(file.text, "the new parameter file", file.role);
+    file.exists = has_file(file.group);
+    file.settings = file.exists ? home::load_parameters(file.group.text(), file.role) : wanted;
+    const std::string_view misfit = compare(file.settings, wanted, arguments.contains("tables"));
+    if (misfit.empty()) continue;
     throw Error{
         {.failed = fmt::format("{} already has another pipeline", home.string()),
-         .cause = fmt::format("{} names {}", home::parameter_file(file->group.text()).string(),
-                              has_other_tables ? "other tables" : "another database"),
+         .cause = fmt::format("{} {}", home::parameter_file(file.group.text()).string(), misfit),
          .remedy = "Choose another --home, edit that file, or run trailspan remove."}};
   }
 }
 
 void PipelineFiles::write() const {
-  for (const File* file : {&extract_, &replicat_}) {
-    const std::string& password = file->database->address.password;
-    const std::optional<params::Alias>& alias = file->settings.login.alias;
+  for (const File& file : files_) {
+    const std::string& password = file.database->address.password;
+    const std::optional<params::Alias>& alias = file.settings.login.alias;
     if (alias && !password.empty()) home::Credentials{}.save({*alias, "", password});
-    if (!file->exists) write_whole(home::parameter_file(file->group.text()), file->text);
+    if (!file.exists) write_whole(home::parameter_file(file.group.text()), file.text);
   }
 }
 

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "common/params/settings.h"
+#include "common/params/parameters.h"
 #include "tools/trailspan/operands.h"
 
 namespace trailspan::tool {
@@ -14,7 +14,7 @@ inline const GroupName kReplicat{"REP"};
 inline const std::string kTrail = "./dirdat/aa";
 inline const params::Alias kSourceAlias{"source"};
 inline const params::Alias kTargetAlias{"target"};
-// What SWITCHOVER adds for the way back.
+// What --two-way or SWITCHOVER adds for the way back.
 inline const GroupName kReverseExtract{"EXT_B"};
 inline const GroupName kReverseReplicat{"REP_B"};
 inline const std::string kReverseTrail = kTrail + "_b";
@@ -23,10 +23,11 @@ class PipelineFiles {
  public:
   // Takes the files that `home` has, and makes up the others. Throws if they are another
   // pipeline's.
-  PipelineFiles(const Path& home, const Operands& operands, bool names_tables);
+  PipelineFiles(const Path& home, const Operands& operands, const Arguments& arguments);
 
-  [[nodiscard]] const mapping::Rules& captured() const { return extract_.settings.tables; }
-  [[nodiscard]] const mapping::Rules& mapped() const { return replicat_.settings.tables; }
+  [[nodiscard]] const mapping::Rules& captured() const { return files_[0].settings.tables; }
+  [[nodiscard]] const mapping::Rules& mapped() const { return files_[1].settings.tables; }
+  [[nodiscard]] bool is_two_way() const { return captured().two_way_site != 0; }
 
   // In the home: writes those that are missing, and stores the passwords.
   void write() const;
@@ -34,14 +35,14 @@ class PipelineFiles {
  private:
   struct File {
     GroupName group;
+    params::Role role;
     const Database* database;
     std::string text;
     params::Settings settings{};
     bool exists = false;
   };
 
-  File extract_;
-  File replicat_;
+  std::vector<File> files_;  // each extract before its replicat
 };
 
 // In the home. The port is one that is free now.

@@ -8,9 +8,19 @@
 
 #include "common/mapping/selector.h"
 #include "engines/api/matching.h"
+#include "tools/trailspan/two_way_limits.h"
 
 namespace trailspan::tool {
 namespace {
+
+// A user who may not write to it may not be able to tell.
+bool is_fed(const Database& database) {
+  try {
+    return !database.engine->open_target(database.address)->checkpoints().empty();
+  } catch (const Error&) {
+    return false;
+  }
+}
 
 class Preflight {
  public:
@@ -19,6 +29,8 @@ class Preflight {
 
   Plan run() {
     plan_.request = {source_.address, target_.address, intent_.captured};
+    if (is_two_way_) attempt([&] { check_engines(); });
+    if (!plan_.problems.empty()) return plan_;
     attempt([&] { check_source(); });
     attempt([&] { check_target(); });
     if (!snapshot_) return plan_;
@@ -26,6 +38,7 @@ class Preflight {
     check_names();
     for (const ListedTable& each : snapshot_->tables()) attempt([&] { check_maps(each.table); });
     plan_.tables = sources_.size();
+    if (is_two_way_) attempt([&] { check_way_back(); });
     if (reaches_target_ && !plan_.request.missing.empty())
       attempt([&] { plan_.schema = source_.engine->plan_schema_copy(plan_.request); });
     return plan_;
@@ -44,6 +57,40 @@ class Preflight {
     } catch (const Error& problem) {
       note(problem);
     }
+  }
+
+  void check_engines() {
+    for (const Database* each : {&source_, &target_}) each->engine->check(intent_.captured);
+    if (operands_.is_one_engine()) return;
+    throw Error{{.failed = "--two-way needs the same engine at both sites",
+                 .remedy = "Set up a pipeline each way, with RESOLVECONFLICT in the MAPs."}};
+  }
+
+  void check_way_back() {
+    plan_.limits = describe_two_way_limits(*snapshot_);
+    if (!intent_.is_new || !connection_) return;
+    for (const Error& problem :
+         target_.engine->open_setup(target_.address)->find_obstacles(intent_.captured))
+      note(problem);
+    const auto theirs =
+        target_.engine->open_snapshot(target_.address, intent_.captured, Snapshot::Anchor::none);
+    for (const ListedTable& each : theirs->tables()) {
+      if (sources_.contains(each.table.name.text())) continue;
+      note(Error{{.failed = fmt::format("only the second site has {}", each.table.name.text()),
+                  .remedy = "Create it at the first, or leave it out with --tables."}});
+    }
+  }
+
+  // The extract is to take what replicats write to the source, as a copy must.
+  void check_loop(const TableName& name) {
+    if (!intent_.is_new || is_two_way_ || !source_is_fed_) return;
+    const auto logged =
+        target_.engine->open_setup(target_.address)->logging(mapping::TablePattern::exactly(name));
+    if (logged.empty() || !logged.begin()->second) return;
+    throw Error{{.failed = "this pipeline could form a loop",
+                 .cause = "a replicat writes to the source, and the target's tables are logged",
+                 .remedy = "For two sites, use --two-way or set both ways up by hand. Otherwise "
+                           "remove the other pipeline, or have this one create its tables."}};
   }
 
   void check_source() {
@@ -69,6 +116,7 @@ class Preflight {
       }
       connection_ = target_.engine->open_target(target_.address);
       if (intent_.is_new) connection_->advance_sequences();
+      source_is_fed_ = intent_.is_new && snapshot_ && is_fed(source_);
     }
     reaches_target_ = true;
   }
@@ -117,6 +165,7 @@ class Preflight {
   }
 
   void check_existing(const Table& table, const mapping::Rule& rule, const TableName& name) {
+    check_loop(name);
     attempt([&] {
       const TargetTable target = connection_->describe(name);
       match_columns(mapping::Mapper{rule, table, writable_columns(target)}.output(), name, target);
@@ -141,12 +190,14 @@ class Preflight {
   const Database& source_;
   const Database& target_;
   const Intent& intent_;
+  const bool is_two_way_ = intent_.captured.two_way_site != 0;
   Plan plan_;
 
   std::string identity_;
   std::unique_ptr<Snapshot> snapshot_;
   std::unique_ptr<Target> connection_;  // null for a file that is yet to be made
   bool reaches_target_ = false;
+  bool source_is_fed_ = false;
   std::map<std::string, TableName> sources_;  // by their targets' names
 };
 

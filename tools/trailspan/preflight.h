@@ -12,7 +12,8 @@ namespace trailspan::tool {
 struct Plan {
   std::vector<std::string> problems{};  // each with its remedy
   std::size_t tables = 0;
-  std::string schema_version{};  // the source's, from before the rest was worked out
+  std::vector<std::string> limits{};  // what two ways cannot guarantee for these tables
+  std::string schema_version{};       // the source's, from before the rest was worked out
   // The missing tables: within one engine by its own definitions, and else by their outlines.
   SchemaRequest request{};
   SchemaCopy schema{};

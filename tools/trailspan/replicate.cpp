@@ -20,6 +20,11 @@
 namespace trailspan::tool {
 namespace {
 
+constexpr std::string_view kTwoWayNotice =
+    "Installing triggers on the tables of both sites, which note when each row is written. The "
+    "first site's sequences will give out odd numbers, and the second's even ones. Do not write "
+    "to the second site until this command has returned.";
+
 bool has_group(const GroupName& name) {
   return exists(home::catalog_file()) && home::Catalog{}.find(name).has_value();
 }
@@ -105,6 +110,42 @@ void start_manager(process::Client& manager) {
   }
 }
 
+// On a first run, any rows are those that came with the tables' definitions.
+void load(process::Client& manager, const Intent& intent) {
+  command(manager, fmt::format("LOAD REPLICAT REP, NEW{}",
+                               intent.is_new || intent.may_overwrite ? ", REPLACE" : ""));
+}
+
+void copy_sequences(const Operands& operands, const Intent& intent) {
+  const auto read = operands.source.engine->read_sequences;
+  if (read == nullptr || !operands.is_one_engine()) return;
+  advance_sequences(*operands.target.engine->open_target(operands.target.address), intent.mapped,
+                    read(operands.source.address, intent.captured));
+}
+
+void start_one_way(process::Client& manager, const Operands& operands, const Intent& intent) {
+  command(manager, "START EXTRACT EXT");
+  load(manager, intent);
+  copy_sequences(operands, intent);
+  command(manager, "WAIT REPLICAT REP, TIMEOUT 1000000");
+}
+
+// The replicat of the way back comes last. Once it is there, a load could lose the target's writes.
+void start_both_ways(process::Client& manager, const Operands& operands, const Intent& intent) {
+  if (!has_group(kReverseExtract)) command(manager, "ADD EXTRACT EXT_B, TRANLOG, BEGIN NOW");
+  command(manager, "START EXTRACT EXT");
+  command(manager, "START EXTRACT EXT_B");
+  if (!has_group(kReverseReplicat)) {
+    copy_sequences(operands, intent);
+    load(manager, intent);
+    command(manager, "ADD REPLICAT REP_B, EXTTRAIL " + kReverseTrail);
+  }
+  for (const GroupName& each : {kReplicat, kReverseReplicat})
+    command(manager, "START REPLICAT " + each.text());
+  for (const GroupName& each : {kReplicat, kReverseReplicat})
+    command(manager, fmt::format("WAIT REPLICAT {}, TIMEOUT 1000000", each.text()));
+}
+
 }  // namespace
 
 int replicate(const Arguments& arguments) {
@@ -112,7 +153,7 @@ int replicate(const Arguments& arguments) {
   const Path home = home::locate(arguments);
   const bool has_home = exists(home / "dirprm");
   if (has_home) home::enter(home);
-  const PipelineFiles files{home, operands, arguments.contains("tables")};
+  const PipelineFiles files{home, operands, arguments};
   const Intent intent{files.captured(), files.mapped(), !has_home || !has_group(kReplicat),
                       arguments.contains("replace")};
   if (!intent.is_new) {
@@ -138,21 +179,20 @@ int replicate(const Arguments& arguments) {
   if (arguments.contains("undo") && keep_trail_for_undo()) command(manager, "REFRESH MANAGER");
   if (arguments.contains("undo") && ask_for_old_values() && has_group(kExtract))
     command(manager, "REGISTER EXTRACT EXT");
+  if (files.is_two_way() && intent.is_new) say(kTwoWayNotice);
   prepare_both_sides(manager, operands, intent, plan);
   if (!has_group(kReplicat)) command(manager, "ADD REPLICAT REP, EXTTRAIL " + kTrail);
-  command(manager, "START EXTRACT EXT");
-  // On a first run, any rows are those that came with the tables' definitions.
-  command(manager, fmt::format("LOAD REPLICAT REP, NEW{}",
-                               intent.is_new || intent.may_overwrite ? ", REPLACE" : ""));
-  if (const auto read = operands.source.engine->read_sequences;
-      read != nullptr && operands.is_one_engine()) {
-    advance_sequences(*operands.target.engine->open_target(operands.target.address), intent.mapped,
-                      read(operands.source.address, intent.captured));
-  }
-  command(manager, "WAIT REPLICAT REP, TIMEOUT 1000000");
+  files.is_two_way() ? start_both_ways(manager, operands, intent)
+                     : start_one_way(manager, operands, intent);
 
-  say(fmt::format("The target is live, with {}. The manager keeps it so.",
-                  counted(plan.tables, "table")));
+  if (files.is_two_way()) {
+    say(fmt::format("Both sites are live, with {}, and may be written to.",
+                    counted(plan.tables, "table")));
+    for (const std::string& line : plan.limits) say(line);
+  } else {
+    say(fmt::format("The target is live, with {}. The manager keeps it so.",
+                    counted(plan.tables, "table")));
+  }
   say(describe_undo(*operands.source.engine));
   say(fmt::format("  ggsci --home {}    then INFO ALL, or VERIFY REPLICAT REP", home.string()));
   say(fmt::format("  trailspan remove --home {}    ends it", home.string()));
