@@ -8,6 +8,7 @@
 #include "common/base/stop.h"
 #include "common/protocol/outlet.h"
 #include "replicat/reapply.h"
+#include "undo/reversal.h"
 
 namespace trailspan::replicat {
 namespace {
@@ -162,6 +163,8 @@ void Delivery::take(const Begin& begin) {
     is_finished_ = true;
     return;
   }
+  if (begin.origin == undo::kReversalOrigin && worker_.settings.tag == mapping::kUsualTag)
+    target_.set_tag({});
   pending_.in_transaction = true;
   pending_.progress.note(begin);
   applier_.begin(begin, reader_.position());

@@ -176,7 +176,9 @@ void Reversal::write_to(RecordSink& sink, std::uint64_t most_changes) {
     if (!std::exchange(is_open, true)) {
       const Begin* const begin = browser_.transaction_of(*entry);
       if (begin == nullptr) throw vanished(browser_.files().path(start_->file));
-      sink.write(*begin);
+      Begin reversed = *begin;
+      reversed.origin = kReversalOrigin;
+      sink.write(reversed);
     }
     sink.write(inverter_.invert(std::get<Change>(entry->record)));
     --most_changes;

@@ -18,6 +18,9 @@
 
 namespace trailspan::undo {
 
+// Begin::origin of what it writes. That is new work, and no copy of what some site has already.
+inline constexpr std::string_view kReversalOrigin = "reversal";
+
 // One unbroken run of transactions, even where commit times are slightly out of order: from the
 // first that reaches one bound, up to the first that passes the other.
 struct Selection {

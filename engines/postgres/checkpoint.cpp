@@ -40,7 +40,7 @@ constexpr const char* kCreate = R"(
 
 constexpr const char* kMove = R"(
   UPDATE trailspan.checkpoints
-  SET (seqno, rba, checksum, csn, updated) = ($6, $7, $8, coalesce(nullif($9, ''), csn), now())
+  SET (seqno, rba, checksum, csn, updated, tag) = ($6, $7, $8, coalesce(nullif($9, ''), csn), now(), $10)
   WHERE (group_name, trail, epoch, seqno, rba) = ($1, $2, $3, $4, $5))";
 
 constexpr const char* kStandIn = R"(
@@ -115,7 +115,8 @@ void CheckpointRow::queue_move(const trail::Position& position, std::string_view
                               std::to_string(position.location.file),
                               std::to_string(position.location.offset),
                               hex(position.checksum),
-                              std::string{csn}};
+                              std::string{csn},
+                              tag_};
   connection_.queue_prepared("move_checkpoint", parameters, Format::text);
 }
 

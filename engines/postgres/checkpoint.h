@@ -18,6 +18,7 @@ class CheckpointRow {
   explicit CheckpointRow(Connection& connection) : connection_{connection} {}
 
   void set_tag(const std::string& tag) { tag_ = tag; }
+  [[nodiscard]] const std::string& tag() const { return tag_; }
   std::optional<Claim> claim(const ClaimRequest& request);
   void forget(const std::string& group, trail::TrailId trail);
   std::vector<StoredCheckpoint> list();

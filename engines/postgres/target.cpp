@@ -69,8 +69,8 @@ class PostgresTarget final : public Target {
   std::vector<StoredCheckpoint> checkpoints() override { return checkpoint_.list(); }
 
   void set_tag(const std::string& tag) override {
+    if (tag.empty() && !checkpoint_.tag().empty()) connection_.execute("RESET trailspan.replicat");
     checkpoint_.set_tag(tag);
-    if (tag.empty()) connection_.execute("RESET trailspan.replicat");
   }
 
   void advance_sequences() override { sequences_.emplace(connection_); }
