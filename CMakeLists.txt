@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Trailspan VERSION 0.1.0 LANGUAGES CXX)
 
 option(TRAILSPAN_TESTS "Build the tests and benchmarks" OFF)
+option(TRAILSPAN_FUZZ "Link the fuzzer, and build only the unit tests; needs Clang" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -48,6 +49,18 @@ function(trailspan_program folder)
   add_dependencies(programs ${program})
 endfunction()
 
+# Files in other languages are kept as they are, and compiled in: #include "NAME.inc" is a string.
+function(trailspan_embed library)
+  foreach(file ${ARGN})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    file(READ ${file} text)
+    get_filename_component(name ${file} NAME)
+    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/engines/generated/${name}.inc
+      CONTENT "R\"text(@text@)text\"\n" @ONLY)
+  endforeach()
+  target_include_directories(${library} PRIVATE ${PROJECT_BINARY_DIR}/engines/generated)
+endfunction()
+
 add_custom_target(programs)
 
 trailspan_library(common/base
@@ -74,10 +87,14 @@ trailspan_program(extract ts::common_process ts::engines ts::snapshot)
 trailspan_program(pump ts::common_process)
 trailspan_program(replicat ts::common_process ts::engines ts::snapshot ts::undo)
 trailspan_program(manager ts::common_process ts::engines ts::undo Boost::json PkgConfig::systemd)
+trailspan_embed(manager_library
+  manager/page/status.css manager/page/status.html manager/page/status.js)
 trailspan_program(tools/ggsci ts::common_process PkgConfig::libedit)
 trailspan_program(tools/logdump ts::common_home Boost::json)
 trailspan_program(tools/reverse ts::common_home ts::undo)
 trailspan_program(tools/trailspan ts::common_process ts::engines ts::snapshot)
+
+add_subdirectory(packaging)
 
 if(TRAILSPAN_TESTS)
   enable_testing()

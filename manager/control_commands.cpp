@@ -22,7 +22,7 @@ constexpr Duration kDefaultWaitTimeout = 10min;
 void await_start(const Command& command, const GroupName& name) {
   Backoff backoff{2ms, 100ms};
   for (const Instant deadline = now() + kStartTimeout;; command.pause(backoff.next())) {
-    const auto& [group, state, process_id, will_restart] = command.supervisor.view(name);
+    const auto& [group, state, process_id, will_restart, restarts] = command.supervisor.view(name);
     if (state == State::running && group.status.phase == Phase::running) {
       command.print(fmt::format("{} started.", group.title()));
       if (group.status.note.starts_with("Retrying")) command.print("WARNING: " + group.status.note);

@@ -21,6 +21,7 @@
 #include "manager/live_side_link.h"
 #include "manager/purge.h"
 #include "manager/source_alerts.h"
+#include "manager/status_page.h"
 
 namespace trailspan::manager {
 namespace {
@@ -93,11 +94,19 @@ class Manager {
       trails_ = net::Listener{port};
       port_ = port;
     }
+    if (settings.http_port != (http_ ? std::optional{http_->port()} : std::nullopt))
+      http_ = settings.http_port ? serve_http(*settings.http_port) : nullptr;
     supervisor_.set_restart_rules(settings.autorestart);
     purger_ = Purger{settings.purge, settings.purge_interval};
     group_alerts_ = GroupAlerts{settings.group_alerts};
     receiver_.set_access_rules(settings.access);
     return settings;
+  }
+
+  std::unique_ptr<net::HttpServer> serve_http(std::uint16_t port) {
+    return std::make_unique<net::HttpServer>(port, [this](std::string_view path) {
+      return serve_status(path, supervisor_, source_alerts_);
+    });
   }
 
   void accept_connections() {
@@ -168,6 +177,7 @@ class Manager {
   GroupAlerts group_alerts_;
   SourceAlerts source_alerts_;
   std::optional<net::Listener> trails_;
+  std::unique_ptr<net::HttpServer> http_;
   net::Listener commands_{home::control_socket(home::kManager)};
   std::atomic<std::uint16_t> port_ = 0;
   std::atomic<bool> leaving_ = false;

@@ -121,7 +121,8 @@ void Receiver::converse(net::Channel& link, Place caller) {
   recognize(caller, fingerprint, writer);
   log::info(log::Event::receiver, fmt::format("Receiving from {}.", writer));
   const std::optional<Group> task = find_task(request.trail);
-  protocol::receive_trail(link, request, [&] {
+  protocol::LocalOutlet outlet{request.trail, request.is_load};
+  protocol::receive_trail(link, request, outlet, [&] {
     if (task) supervisor_.start(*task);
   });
 }

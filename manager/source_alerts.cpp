@@ -33,8 +33,26 @@ void SourceAlerts::run() {
       Watched& watched = watched_[each.extract];
       last_failure = &watched.last_failure;
       attempt([&] { tend(each.extract, watched); });
+      if (!watched.last_failure.empty()) note(each.extract, std::nullopt);
     }
   }
+}
+
+std::optional<std::uint64_t> SourceAlerts::retained(const GroupName& extract) {
+  const std::scoped_lock lock{mutex_};
+  const auto [entry, is_new] = retained_.try_emplace(extract);
+  if (is_new) awaited_.insert(extract);
+  return entry->second;
+}
+
+bool SourceAlerts::take_wish(const GroupName& extract) {
+  const std::scoped_lock lock{mutex_};
+  return awaited_.erase(extract) > 0;
+}
+
+void SourceAlerts::note(const GroupName& extract, std::optional<std::uint64_t> bytes) {
+  const std::scoped_lock lock{mutex_};
+  retained_[extract] = bytes;
 }
 
 void SourceAlerts::tend(const GroupName& extract, Watched& watched) {
@@ -47,8 +65,9 @@ void SourceAlerts::tend(const GroupName& extract, Watched& watched) {
       // START tells what is wrong, and until then the last good ones serve.
     }
   }
-  if (now() - watched.last_look <
-      (watched.settings ? watched.settings->source_alerts : params::SourceAlerts{}).interval)
+  if (!take_wish(extract) &&
+      now() - watched.last_look <
+          (watched.settings ? watched.settings->source_alerts : params::SourceAlerts{}).interval)
     return;
   watched.last_look = now();
   if (!watched.settings) {
@@ -60,6 +79,7 @@ void SourceAlerts::tend(const GroupName& extract, Watched& watched) {
   const Retention retention = engine_for(database).open_setup(database)->retention(
       CaptureName::of(extract.text(), catalog_.home_id()));
   watched.last_failure.clear();
+  note(extract, retention.bytes);
   warn_of_log(extract, watched, retention);
   warn_of_transactions(extract, watched, retention);
 }

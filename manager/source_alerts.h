@@ -4,6 +4,9 @@
 // registered and never added.
 #pragma once
 
+#include <mutex>
+#include <set>
+
 #include "common/home/catalog.h"
 #include "engines/api/source_setup.h"
 
@@ -13,6 +16,9 @@ class SourceAlerts {
  public:
   // A source may be slow to answer, so this is for a thread of its own.
   [[noreturn]] void run();
+  // For any thread: the bytes at the last look. The first call for an extract brings a look
+  // forward.
+  std::optional<std::uint64_t> retained(const GroupName& extract);
 
  private:
   struct Watched {
@@ -25,6 +31,8 @@ class SourceAlerts {
     std::string last_failure{};
   };
 
+  bool take_wish(const GroupName& extract);
+  void note(const GroupName& extract, std::optional<std::uint64_t> bytes);
   void tend(const GroupName& extract, Watched& watched);
   static void warn_of_log(const GroupName& extract, Watched& watched, const Retention& retention);
   static void warn_of_transactions(const GroupName& extract, Watched& watched,
@@ -32,6 +40,9 @@ class SourceAlerts {
 
   home::Catalog catalog_;
   std::map<GroupName, Watched> watched_;
+  std::mutex mutex_;  // for the rest
+  std::map<GroupName, std::optional<std::uint64_t>> retained_;
+  std::set<GroupName> awaited_;
 };
 
 }  // namespace trailspan::manager

@@ -80,7 +80,7 @@ std::vector<GroupView> Supervisor::views(const GroupPattern& pattern) {
   for (Group& group : matching()) {
     const Watched& watched = watched_[group.name];
     const Status& status = group.status;
-    GroupView view{.will_restart = watched.restart_at.has_value()};
+    GroupView view{.will_restart = watched.restart_at.has_value(), .restarts = watched.restarts};
     if (watched.process) {
       view.process_id = watched.process->id();
       const bool has_begun =
@@ -129,6 +129,7 @@ Supervisor::Wait Supervisor::tend() {
     if (watched.process || watched.restart_at) refresh(name);
     if (watched.restart_at && *watched.restart_at <= now()) {
       watched.restart_at.reset();
+      ++watched.restarts;
       if (const auto group = catalog_.find(name)) launch(*group, watched, {});
     }
     if (watched.process) wait.descriptors.push_back(watched.process->descriptor());

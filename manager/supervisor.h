@@ -25,6 +25,7 @@ struct GroupView {
   State state = State::stopped;
   std::optional<pid_t> process_id{};
   bool will_restart = false;
+  std::uint64_t restarts = 0;  // by AUTORESTART, since the manager started
 };
 
 class Supervisor {
@@ -56,6 +57,7 @@ class Supervisor {
     bool told_to_stop = false;
     std::optional<Instant> restart_at;
     RestartBudget budget;
+    std::uint64_t restarts = 0;
   };
 
   Watched& refresh(const GroupName& name);

@@ -74,7 +74,7 @@ bool await_log_end(const Command& command, const Group& group, Duration timeout)
 std::string check_chain(const Command& command, const GroupName& replicat) {
   std::string obstacle;
   for (const GroupName& name : chain_of(command, command.supervisor.view(replicat).group)) {
-    const auto& [group, state, process_id, will_restart] = command.supervisor.view(name);
+    const auto& [group, state, process_id, will_restart, restarts] = command.supervisor.view(name);
     if (state == State::abended && !will_restart) throw abended(group);
     if (state == State::stopped && name == replicat) throw not_running({group});
     if (state == State::stopped) obstacle = fmt::format("{} is stopped", group.title());

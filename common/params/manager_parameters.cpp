@@ -15,6 +15,10 @@ void port(Cursor& in, Settings& settings) {
   settings.port = static_cast<std::uint16_t>(in.number("a port", kPorts));
 }
 
+void http_port(Cursor& in, Settings& settings) {
+  settings.http_port = static_cast<std::uint16_t>(in.number("a port", kPorts));
+}
+
 void autostart(Cursor& in, Settings& settings) {
   settings.autostart.push_back(read_group_pattern(in));
 }
@@ -95,6 +99,8 @@ constexpr std::int64_t kHour = 3600;
 
 constexpr auto kParameters = std::to_array<Parameter>({
     {"PORT", Role::manager, port, "n", "Where it receives trails, on every interface. Required."},
+    {"HTTPPORT", Role::manager, http_port, "n",
+     "Serves the [status page and metrics](monitoring.md#status-page) on 127.0.0.1."},
     {"ACCESSRULE", Role::manager, access_rule,
      "[, PROG {* | SERVER | REPLICAT}] [, IPADDR address] [, PRI n], {ALLOW | DENY}",
      "Which addresses may send trails (SERVER) or RMTTASK loads (REPLICAT), beside being paired. "

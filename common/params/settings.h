@@ -151,6 +151,7 @@ struct Settings {
 
   // Manager
   std::optional<std::uint16_t> port{};
+  std::optional<std::uint16_t> http_port{};
   std::vector<GroupPattern> autostart{};
   std::vector<RestartRule> autorestart{};
   std::vector<PurgeRule> purge{};

@@ -23,6 +23,12 @@ Counts& Counts::operator+=(const Counts& more) {
   return *this;
 }
 
+std::uint64_t Counts::conflicts() const {
+  std::uint64_t sum = 0;
+  for (const Counted kind : kConflictCounts) sum += (*this)[kind];
+  return sum;
+}
+
 std::uint64_t Counts::operations() const {
   return std::accumulate(numbers.begin(), numbers.begin() + static_cast<int>(Counted::collisions),
                          std::uint64_t{0});

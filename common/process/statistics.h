@@ -40,6 +40,7 @@ struct Counts {
   Counts& operator+=(const Counts& more);
   // A collision or a conflict is also counted as what it was meant to be.
   [[nodiscard]] std::uint64_t operations() const;
+  [[nodiscard]] std::uint64_t conflicts() const;
   bool operator==(const Counts&) const = default;
 };
 

@@ -35,9 +35,7 @@ void print(const Counts& counts, Duration elapsed, std::optional<Duration> per, 
   }
   line("operations", counts.operations());
   if (counts[collisions] > 0) line(to_text(collisions), counts[collisions]);
-  std::uint64_t conflicts = 0;
-  for (const Counted kind : kConflictCounts) conflicts += counts[kind];
-  if (conflicts > 0) line("CDR conflicts", conflicts);
+  if (counts.conflicts() > 0) line("CDR conflicts", counts.conflicts());
   for (const Counted kind : kConflictCounts) {
     if (counts[kind] > 0) line("CDR " + to_upper(to_text(kind)), counts[kind]);
   }

@@ -168,12 +168,16 @@ OpenTrail OpenTrail::decode(ByteReader in) {
 
 std::unique_ptr<Outlet> connect_outlet(const params::RemoteHost& remote, const OpenTrail& request,
                                        home::Catalog& catalog) {
-  return std::make_unique<RemoteOutlet>(connect_to_paired(remote, catalog), remote, request);
+  return open_outlet(connect_to_paired(remote, catalog), remote, request);
 }
 
-void receive_trail(net::Channel& link, const OpenTrail& request,
+std::unique_ptr<Outlet> open_outlet(net::Channel link, const params::RemoteHost& remote,
+                                    const OpenTrail& request) {
+  return std::make_unique<RemoteOutlet>(std::move(link), remote, request);
+}
+
+void receive_trail(net::Channel& link, const OpenTrail& request, Outlet& outlet,
                    const std::function<void()>& opened) {
-  LocalOutlet outlet{request.trail, request.is_load};
   link.set_timeout(request.timeout);
   send(link, Kind::done, encode_tail(outlet.store().recover()));
   opened();

@@ -29,9 +29,13 @@ struct OpenTrail {
 std::unique_ptr<Outlet> connect_outlet(const params::RemoteHost& remote, const OpenTrail& request,
                                        home::Catalog& catalog);
 
+// The same over a link that is open already.
+std::unique_ptr<Outlet> open_outlet(net::Channel link, const params::RemoteHost& remote,
+                                    const OpenTrail& request);
+
 // Answers an OpenTrail that was allowed, and serves the link until it breaks, which throws. It
 // calls `opened` once the trail is ready for readers.
-[[noreturn]] void receive_trail(net::Channel& link, const OpenTrail& request,
+[[noreturn]] void receive_trail(net::Channel& link, const OpenTrail& request, Outlet& outlet,
                                 const std::function<void()>& opened);
 
 }  // namespace trailspan::protocol

@@ -36,6 +36,15 @@ std::optional<Tail> last_commit(FrameScanner scanner, bool is_last_file,
               .source = committed_position(payload)};
 }
 
+// The writer may be in another home.
+void require_order(bool holds, const Name& trail) {
+  if (holds) return;
+  throw Error{Recovery::restart,
+              {.failed = fmt::format("cannot write trail {}", trail.text()),
+               .cause = "its writer's calls are out of order",
+               .remedy = "Check that both homes run the same version."}};
+}
+
 }  // namespace
 
 LocalStore::LocalStore(FileSystem& files, Name trail)
@@ -112,7 +121,7 @@ void LocalStore::remove_files() {
 }
 
 void LocalStore::start_file(FileNumber number) {
-  ENSURE(number == (file_ ? end_.file + 1 : 0));
+  require_order(number == (file_ ? end_.file + 1 : 0), trail_);
   if (file_) file_->sync();
   file_ = files_.open(trail_.file(number), OpenMode::write);
   files_.sync_folder(trail_.folder());
@@ -120,13 +129,13 @@ void LocalStore::start_file(FileNumber number) {
 }
 
 void LocalStore::append(std::string_view bytes) {
-  ENSURE(file_ != nullptr);
+  require_order(file_ != nullptr, trail_);
   file_->write_at(end_.offset, bytes);
   end_.offset += bytes.size();
 }
 
 void LocalStore::sync(const Head& head) {
-  ENSURE(file_ != nullptr && head.end.location <= end_);
+  require_order(file_ != nullptr && head.end.location <= end_, trail_);
   file_->sync();
   write_head(*head_file_, head);
 }

@@ -37,7 +37,7 @@ class FaultyDisk::FaultyFile final : public File {
     count_call();
     Stored& stored = owner_.files_[path_];
     const auto dirty = std::exchange(stored.dirty, {});
-    if (std::exchange(owner_.fail_next_sync, false)) {
+    if (owner_.syncs_left-- == 0) {
       throw Error{Recovery::restart, {.failed = "cannot sync"}};
     }
     const std::string cached = read_text(path_);

@@ -18,8 +18,9 @@ class FaultyDisk final : public FileSystem {
 
   // Writes fail, part way, once they have taken this many more bytes.
   std::uint64_t free_bytes = UINT64_MAX;
-  // As on Linux, the pages that it failed to write then count as written until they change again.
-  bool fail_next_sync = false;
+  // The sync after this many more fails. As on Linux, the pages that it failed to write then count
+  // as written until they change again.
+  std::uint64_t syncs_left = UINT64_MAX;
   // Puts every file back to what was synced, and removes those whose folder never was.
   void lose_power();
   // The same, but each unsynced write has reached the disk if `survives` says so.

@@ -19,7 +19,10 @@
 
 namespace trailspan::test {
 
-Path program(const std::string& name) { return Path{PROGRAMS_FOLDER} / name; }
+Path program(const std::string& name) {
+  const char* const folder = secure_getenv("TRAILSPAN_TEST_PROGRAMS");
+  return Path{folder != nullptr ? folder : PROGRAMS_FOLDER} / name;
+}
 
 Path source_folder() { return SOURCE_FOLDER; }
 

@@ -210,15 +210,16 @@ TEST_CASE(
     workload.commit();
     workload.commit();
     capture.files.calls_left = workload.pick(workload.pick(2) == 0 ? 12 : 40);
+    capture.files.syncs_left = workload.pick(16);
     try {
       capture.step();
     } catch (const Error& error) {
-      REQUIRE_THAT(error.what(), Contains("the power is off"));
+      REQUIRE_THAT(error.what(), Contains("the power is off") || Contains("cannot sync"));
       capture.follow();
     }
     capture.stop();
     capture.files.lose_power([&] { return workload.pick(2) == 0; });
-    capture.files.calls_left = UINT64_MAX;
+    capture.files.calls_left = capture.files.syncs_left = UINT64_MAX;
     if (workload.pick(2) == 0) continue;  // so that recovery itself is cut short too
     capture.step();
     REQUIRE((capture.replica.tables == typed_tables(database)));

@@ -339,7 +339,7 @@ TEST_CASE_METHOD(TrailFixture,
                  "a failed sync is final, and the next writer does not trust its bytes") {
   auto trail = open();
   trail->transaction("one");
-  files.fail_next_sync = true;
+  files.syncs_left = 0;
   CHECK_THROWS(trail->writer.sync());
   CHECK_THROWS(trail->writer.sync());
   CHECK(trail->resumes_at() == "0");
