@@ -104,16 +104,21 @@ CREATE FUNCTION trailspan.make_versions(root oid, keys text) RETURNS void LANGUA
 DECLARE
   name text := 'trailspan.versions_' || root;
   made_for text := obj_description(to_regclass(name), 'pg_class');
-  plain text := '^(k\d+ (smallint|integer|bigint|numeric|text|character varying)( COLLATE [^,]+)?(, |$))+$';
 BEGIN
   IF made_for = keys THEN RETURN; END IF;
-  -- A key that is only widened keeps its versions. Any other cast might be the application's code.
-  IF made_for ~ plain AND keys ~ plain AND regexp_count(made_for, ',') = regexp_count(keys, ',') THEN
+  -- A key that only changes its types keeps its versions. The casts may be the owner's own code.
+  IF regexp_count(made_for, '(^|, )k\d+ ') = regexp_count(keys, '(^|, )k\d+ ') THEN
     BEGIN
-      EXECUTE format('ALTER TABLE %s %s', name, regexp_replace(keys, '(k\d+) ', 'ALTER \1 TYPE ', 'g'));
-      EXECUTE format('COMMENT ON TABLE %s IS %L', name, keys);
+      EXECUTE format(
+        'CREATE FUNCTION trailspan.versions_recast() RETURNS void LANGUAGE sql SECURITY DEFINER AS %L; '
+        'ALTER FUNCTION trailspan.versions_recast OWNER TO %s; SELECT trailspan.versions_recast(); '
+        'DROP FUNCTION trailspan.versions_recast; COMMENT ON TABLE %s IS %L',
+        format('ALTER TABLE %s %s', name, (
+          SELECT string_agg(format('ALTER k%s TYPE %s USING k%1$s::text::%3$s', place, type, split_part(type, ' COLLATE ', 1)), ', ')
+          FROM trailspan.version_key(root))),
+        (SELECT relowner::regrole FROM pg_class WHERE oid = name::regclass), name, keys);
       RETURN;
-    EXCEPTION WHEN datatype_mismatch OR data_exception OR unique_violation THEN NULL;
+    EXCEPTION WHEN data_exception OR unique_violation THEN NULL;
     END;
   END IF;
   IF made_for IS NOT NULL THEN EXECUTE 'DROP TABLE ' || name; END IF;

@@ -4,6 +4,7 @@
 
 #include "common/base/text.h"
 #include "tests/support/proxy.h"
+#include "tests/support/sample_trail.h"
 #include "tests/support/scenario.h"
 #include "tests/support/schemas.h"
 #include "tests/support/sqlite.h"
@@ -148,6 +149,7 @@ TEST_CASE_METHOD(TwoWay, "the first site's DDL is followed, and no write of an a
     CREATE TABLE fresh (id serial PRIMARY KEY, at text); CREATE TABLE brief (id int PRIMARY KEY);
     INSERT INTO brief VALUES (1); ALTER TABLE brief DROP id; INSERT INTO brief DEFAULT VALUES; DROP TABLE brief)");
   settle();
+  CHECK(source.rows("trailspan.versions_" + source.value("SELECT 'u'::regclass::oid")).size() == 3);
   CHECK(race("UPDATE u SET v = 'x'", R"(UPDATE u SET v = 'y' WHERE "k 1" = 2)", "u") ==
         Rows{"1|x|7", "2|y|8", "3|x|8"});
   const std::string insert = "INSERT INTO fresh (at) VALUES ('{0}'), ('{0}')";
@@ -194,7 +196,10 @@ TEST_CASE_METHOD(TwoWay, "set-up names what it cannot guarantee, and no such cla
 
 TEST_CASE_METHOD(TwoWay, "an application with few rights works, and never loses a deadlock") {
   start();
-  target.execute(fmt::format("CREATE ROLE {0}; GRANT ALL ON t TO {0}", "app_" + target.name()));
+  target.execute(
+      fmt::format("CREATE ROLE {0}; GRANT ALL ON t TO {0}; CREATE ROLE {0}_owner; ALTER TABLE t "
+                  "OWNER TO {0}_owner",
+                  "app_" + target.name()));
   const auto application = target.connect();
   application->execute(
       fmt::format("SET ROLE app_{}; BEGIN; UPDATE t SET v = 'here' WHERE id = 3", target.name()));
@@ -250,6 +255,24 @@ TEST_CASE_METHOD(TwoWay,
   const Home other;
   CHECK_THAT(other.trailspan({"replicate", target.url(), source.url()}).output,
              Contains("could form a loop"));
+}
+
+TEST_CASE("a source whose clock is ahead is warned of") {
+  SampleTrail trail;
+  trail.write(Begin{.csn = "1", .commit_time = wall_clock() + 1h});
+  trail.insert(1, "early");
+  trail.commit();
+  trail.sync();
+  const SqliteDatabase target{"CREATE TABLE orders (id INTEGER PRIMARY KEY, note TEXT)"};
+  const Home home;
+  home.write_parameters(
+      "rep",
+      fmt::format("REPLICAT rep\nTARGETDB {}\nTWOWAY\nMAP shop.*, TARGET main.*;", target.url()));
+  home.command(
+      fmt::format("START MANAGER\nADD REPLICAT rep, EXTTRAIL {}\nSTART rep", trail.name().text()));
+  wait_until("it has warned",
+             [&] { return home.report("rep").find("clock is 00:59:") != std::string::npos; });
+  CHECK_THAT(home.report("rep"), Contains("Synchronise the clocks"));
 }
 
 // On the four keys from `first`.
