@@ -19,8 +19,11 @@ Request Request::decode(ByteReader in) {
   for (auto* moment : {&request.selection.begin, &request.selection.end}) {
     if (in.flag()) *moment = trail::decode_moment(in);
   }
-  while (!in.empty())
-    request.selection.tables.push_back(mapping::parse_table_pattern(in.blob()).value());
+  while (!in.empty()) {
+    const auto pattern = mapping::parse_table_pattern(in.blob());
+    if (!pattern) in.malformed("it names no table");
+    request.selection.tables.push_back(*pattern);
+  }
   return request;
 }
 

@@ -13,6 +13,7 @@ namespace trailspan::postgres {
 namespace {
 
 constexpr int kFormat = 1;
+constexpr const char* kRow = "a row of trailspan.ddl";
 
 constexpr const char* kCreation =
     "SELECT changes FROM trailspan.ddl WHERE creates = $1 ORDER BY since DESC LIMIT 1";
@@ -85,8 +86,11 @@ DdlLog::DdlLog(Connection& control, Types& types, const mapping::Rules& rules)
 
 std::vector<Record> DdlLog::read(std::string_view changes) {
   if (read_early_.erase(std::string{changes}) > 0) return {};
-  const json::value all = parse_json(changes);
-  require_format(all.at("format").as_int64(), kFormat, "a row of trailspan.ddl");
+  return read_json(changes, kRow, [this](const json::value& all) { return read_changes(all); });
+}
+
+std::vector<Record> DdlLog::read_changes(const json::value& all) {
+  require_format(all.at("format").as_int64(), kFormat, kRow);
   Ddl ddl{std::string{kEngineName}, texts(all.at("schemas"))};
   std::vector<Record> records;
   std::set<TableName> changed;
@@ -97,6 +101,7 @@ std::vector<Record> DdlLog::read(std::string_view changes) {
                                            .is_rewritten = flag(entry, "is_rewritten")});
     object.before = read_place(types_, member(entry, "before"), object);
     object.after = read_place(types_, member(entry, "after"), object);
+    if (!object.before && !object.after) throw std::invalid_argument{"an object has no name"};
     const auto name = rules_.taken_as(object.place().name, object.place().owner);
     if (!name || !flag(entry, "has_rows") || !changed.insert(*name).second) continue;
     records.emplace_back(object.is_rewritten

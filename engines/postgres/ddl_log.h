@@ -9,6 +9,10 @@
 #include "common/model/record.h"
 #include "engines/postgres/definition.h"
 
+namespace boost::json {
+class value;
+}
+
 namespace trailspan::postgres {
 
 class DdlLog {
@@ -23,6 +27,7 @@ class DdlLog {
                                   std::uint32_t transaction);
 
  private:
+  std::vector<Record> read_changes(const boost::json::value& all);
   std::vector<Record> read_creation(Oid relation, std::uint32_t transaction);
   std::vector<Record> observe(const Table& table, const Definition& defined);
 

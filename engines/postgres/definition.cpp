@@ -6,27 +6,10 @@ namespace trailspan::postgres {
 namespace {
 
 constexpr int kFormat = 1;
+constexpr const char* kRow = "a row of trailspan.definitions";
 
-}  // namespace
-
-std::string foreign_key_action(char code) {
-  switch (code) {
-    case 'r':
-      return "RESTRICT";
-    case 'c':
-      return "CASCADE";
-    case 'n':
-      return "SET NULL";
-    case 'd':
-      return "SET DEFAULT";
-    default:
-      return "NO ACTION";
-  }
-}
-
-Definition parse_definition(std::string_view json_text) {
-  const json::value all = parse_json(json_text);
-  require_format(all.at("format").as_int64(), kFormat, "a row of trailspan.definitions");
+Definition read_definition(const json::value& all) {
+  require_format(all.at("format").as_int64(), kFormat, kRow);
   Definition definition{.id = all.at("id").to_number<Oid>(),
                         .name = table_name(all.at("name")),
                         .root_id = all.at("root_id").to_number<Oid>(),
@@ -50,10 +33,31 @@ Definition parse_definition(std::string_view json_text) {
         {texts(key.at("columns")),
          {.parent = table_name(key.at("parent")),
           .parent_columns = texts(key.at("parent_columns")),
-          .on_update = foreign_key_action(key.at("on_update").as_string().front()),
-          .on_delete = foreign_key_action(key.at("on_delete").as_string().front())}});
+          .on_update = foreign_key_action(text(key.at("on_update"))[0]),
+          .on_delete = foreign_key_action(text(key.at("on_delete"))[0])}});
   }
   return definition;
+}
+
+}  // namespace
+
+std::string foreign_key_action(char code) {
+  switch (code) {
+    case 'r':
+      return "RESTRICT";
+    case 'c':
+      return "CASCADE";
+    case 'n':
+      return "SET NULL";
+    case 'd':
+      return "SET DEFAULT";
+    default:
+      return "NO ACTION";
+  }
+}
+
+Definition parse_definition(std::string_view json) {
+  return read_json(json, kRow, read_definition);
 }
 
 std::vector<Definition> load_definitions(Connection& connection, Lsn lsn) {

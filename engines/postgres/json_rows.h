@@ -4,9 +4,11 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/value.hpp>
 
+#include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "common/base/bytes.h"
 #include "common/model/table.h"
 
 namespace trailspan::postgres {
@@ -17,6 +19,18 @@ inline json::value parse_json(std::string_view text) {
   json::parse_options options;
   options.allow_invalid_utf8 = true;  // names in a SQL_ASCII database may hold any bytes
   return json::parse(text, {}, options);
+}
+
+// Calls `read` with the parsed row. JSON of another shape than it expects is an Error.
+template <typename Read>
+auto read_json(std::string_view row, const char* what, Read read) {
+  try {
+    return read(parse_json(row));
+  } catch (const std::logic_error& failure) {
+    ByteReader{row, what}.malformed(failure.what());
+  } catch (const boost::system::system_error& failure) {
+    ByteReader{row, what}.malformed(failure.code().message());
+  }
 }
 
 // Null if it is absent, or is JSON's null.

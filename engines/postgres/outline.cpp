@@ -79,8 +79,8 @@ Outline make_outline(Types& types, const TableName& name, const json::array& fac
   for (const json::value* fact : of_kind(facts, "foreign key")) {
     table.foreign_keys.push_back({places_of(table, fact->at("columns")),
                                   table_name(fact->at("parent")), texts(fact->at("parent_columns")),
-                                  foreign_key_action(fact->at("on_update").as_string().front()),
-                                  foreign_key_action(fact->at("on_delete").as_string().front())});
+                                  foreign_key_action(text(fact->at("on_update"))[0]),
+                                  foreign_key_action(text(fact->at("on_delete"))[0])});
   }
   for (const json::value* fact : of_kind(facts, "other"))
     outline.omitted.push_back(text(fact->at("name")));

@@ -105,7 +105,7 @@ class Image final : public sqlite::Pages {
   }
   // A copy, so that reading past its end is noticed.
   std::string_view read(sqlite::PageNumber page, std::string& buffer) const override {
-    ENSURE(page >= 1 && page <= page_count());
+    check_range(*this, page);
     return buffer = std::string{bytes_.substr((page - 1) * kPageSize, kPageSize)};
   }
 

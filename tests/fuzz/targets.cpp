@@ -9,7 +9,10 @@ bool FuzzTarget::accepts(std::string_view input) const {
     parse(input);
     return true;
   } catch (const Error& error) {
-    if (error.explanation().failed.starts_with("internal error")) throw;
+    // The other side of a link may send us any words.
+    if (error.explanation().failed.starts_with("internal error") &&
+        input.find("internal error") == std::string_view::npos)
+      throw;
     return false;
   }
 }
