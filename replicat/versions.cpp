@@ -69,6 +69,7 @@ void Versions::write() {
 
   const RowSet& rejected = sets[rejection->set];
   std::vector<RowChange> keys;
+  keys.reserve(rejected.rows.size());
   for (const RowChange& row : rejected.rows) keys.push_back({row.after});
   const auto is_there = [](const std::optional<std::string>& row) { return row.has_value(); };
   if (rejected.shape.operation == Operation::insert &&

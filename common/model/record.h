@@ -44,7 +44,7 @@ enum class Operation : std::uint8_t { insert = 1, update = 2, remove = 3 };
 
 // When a row was written, in microseconds since 1970, but always above the version that it
 // replaces. Only rows of a two-way table have one.
-enum class Version : std::int64_t { none = 0 };
+enum class Version : std::int64_t { none = 0 };  // NOLINT(performance-enum-size)
 
 inline Version version_at(Timestamp time) { return Version{time.time_since_epoch().count()}; }
 inline Timestamp time_of(Version version) {

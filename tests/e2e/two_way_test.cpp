@@ -311,6 +311,7 @@ TEST_CASE_METHOD(TwoWay, "two sites that write the same keys through faults end 
     CAPTURE(seed);
     std::mt19937 random{seed};
     std::vector<std::future<void>> writers;
+    writers.reserve(sites.size());
     for (Database* site : sites) set_clock(*site, clocks.at(random() % clocks.size()));
     std::atomic<bool> is_over = false;
     for (Database* site : sites) {

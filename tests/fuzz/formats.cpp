@@ -30,7 +30,8 @@ const trail::Name& scratch_trail() {
 void look_into(const Record& record) {
   logdump::Contents contents = logdump::contents_of(record);
   contents.loaded.insert(contents.loaded.end(), {contents.before, contents.after});
-  for (const Row row : contents.table != nullptr ? contents.loaded : std::vector<Row>{}) {
+  for (const Row row : contents.loaded) {
+    if (contents.table == nullptr) break;
     const std::vector<Cell> cells = logdump::cells_of(row, *contents.table);
     for (std::size_t i = 0; i < cells.size(); ++i) describe(contents.table->columns[i], cells[i]);
   }

@@ -46,8 +46,7 @@ Inputs make_parameters() {
       extract +
           "BEGIN 2030-01-02 03:04\nTABLE s.t, COLS (id, word), TOKENS (a = @GETENV('GGHEADER', "
           "'OPTYPE')), WHERE (id > 0);",
-      "\1EXTRACT p\nRMTHOST h, MGRPORT 1, COMPRESS\nRMTTRAIL bb\nENCRYPTTRAIL\nREPORT AT 01:00 ON "
-      "SUNDAY\nTABLE *.*;",
+      "\1EXTRACT p\nRMTHOST h, COMPRESS\nRMTTRAIL bb\nENCRYPTTRAIL\nREPORT AT 01:00\nTABLE *.*;",
       replicat +
           "MACRO #m PARAMS (#t) BEGIN\nMAP s.#t, TARGET s.#t;\nEND;\n#m (t)\nREPERROR (1403, "
           "DISCARD)",
@@ -56,8 +55,8 @@ Inputs make_parameters() {
           "ALL),\n"
           "RESOLVECONFLICT (UPDATEROWEXISTS, (g, USEDELTA, COLS (price)), (DEFAULT, USEMAX "
           "(seen)));",
-      "\3PORT 7809 -- c\nAUTORESTART ER *, RETRIES 3\nACCESSRULE, PROG *, IPADDR 10.*, "
-      "ALLOW\nPURGEOLDEXTRACTS a*, MINKEEPDAYS 1",
+      "\3PORT 1 -- c\nAUTORESTART ER *, RETRIES 3\nACCESSRULE, PROG *, IPADDR 10.*, ALLOW",
+      "\3PORT 1\nPURGEOLDEXTRACTS a*, MINKEEPDAYS 1",
       "\4DATABASE shop sqlite:a"};
   for (const char* expression :
        {"@IF(price > 1 AND word <> 'a', price * 2 / 3, -id)",
