@@ -21,6 +21,9 @@ class Capture {
   // Moves it behind all that has committed. The caller stores it.
   void begin_now(Group& extract);
   std::optional<LogStart> earliest() { return source_->earliest(name_); }
+  std::optional<SourcePosition> find_past(const trail::Moment& moment) {
+    return source_->find_past(name_, moment);
+  }
   Retention retention() { return source_->retention(name_); }
   // Null if its engine has none.
   std::unique_ptr<Fence> fence();

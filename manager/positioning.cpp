@@ -64,9 +64,14 @@ void skip_on_source(const Command& command, Capture& capture, Group& extract,
                     "that has been captured, and the source no longer has it",
                     "just after CSN " + checkpoint.csn + ", where a plain START resumes");
     const std::optional<LogStart> start = capture.earliest();
-    if (!start && (time != nullptr || extract.start.bytes.empty()))
+    if (const auto past = checkpoint.csn.empty() ? capture.find_past(bound.moment) : std::nullopt) {
+      extract.start = *past;
+      extract.is_moved = true;
+    } else if (!start && (time != nullptr || extract.start.bytes.empty())) {
       throw is_gone(extract, bound.moment, "the source has kept no past for it", "BEGIN NOW");
-    if (start && checkpoint.csn.empty()) reach_back(command, extract, *start, bound.moment);
+    } else if (start && checkpoint.csn.empty()) {
+      reach_back(command, extract, *start, bound.moment);
+    }
   }
   extract.skips_to = bound;
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/base/log.h"
+#include "replicat/cascader.h"
 
 namespace trailspan::replicat {
 namespace {
@@ -142,6 +143,8 @@ void Copier::end() {
 
 void Copier::catch_up(const trail::Position& since) {
   session_.worker.running("Loading: applying the changes since the snapshot.");
+  Cascader cascader{
+      session_, [&](const TableName& name) { return states_[name].phase == LoadPhase::copied; }};
   session_.reader.read_again(since, [&](const Record& record) {
     if (const auto* begin = std::get_if<Begin>(&record))
       session_.applier.begin(*begin, session_.reader.position());
@@ -151,6 +154,9 @@ void Copier::catch_up(const trail::Position& since) {
       session_.applier.take(*change);
     } else if (const auto* truncate = std::get_if<Truncate>(&record);
                truncate != nullptr && session_.applier.take(*truncate)) {
+      states_.want(*name);
+    } else if (const auto* gap = std::get_if<Gap>(&record);
+               gap != nullptr && !cascader.close(*gap, states_)) {
       states_.want(*name);
     }
   });

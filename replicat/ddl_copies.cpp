@@ -75,12 +75,8 @@ std::vector<Copy> find_copies(const Rules& rules, Target& target, const DdlObjec
   return copies;
 }
 
-std::string_view hindrance(const Rules& rules, const Rule& rule, const TableName& source,
-                           const TableStates& known) {
-  if (!rule.takes_truncates() || !rule.operations.all() ||
-      rule.applied_as(Operation::update) != Operation::update)
-    return "its target is meant to keep rows that the source does not";
-  if (rule.column_map && !rule.column_map->uses_defaults) return "its COLMAP has no USEDEFAULTS";
+bool may_share_target(const Rules& rules, const Rule& rule, const TableName& source,
+                      const TableStates& known) {
   const TableName target = rule.new_target_for(source);
   const bool is_shared = std::ranges::any_of(
       rules.included, [&](const Rule& each) { return also_feeds(each, source, target); });
@@ -89,8 +85,16 @@ std::string_view hindrance(const Rules& rules, const Rule& rule, const TableName
     return name.name == source.name && name != source && !state.is_gone && !state.is_left_behind &&
            rule.source.matches(name) && rule.new_target_for(name) == target;
   };
-  return is_shared || std::ranges::any_of(known, is_namesake) ? "other tables may share its target"
-                                                              : "";
+  return is_shared || std::ranges::any_of(known, is_namesake);
+}
+
+std::string_view hindrance(const Rules& rules, const Rule& rule, const TableName& source,
+                           const TableStates& known) {
+  if (!rule.takes_truncates() || !rule.operations.all() ||
+      rule.applied_as(Operation::update) != Operation::update)
+    return "its target is meant to keep rows that the source does not";
+  if (rule.column_map && !rule.column_map->uses_defaults) return "its COLMAP has no USEDEFAULTS";
+  return may_share_target(rules, rule, source, known) ? "other tables may share its target" : "";
 }
 
 // An extension's types and functions stay in their schema. A table is never looked for under the

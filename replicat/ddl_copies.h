@@ -26,4 +26,8 @@ std::string_view hindrance(const mapping::Rules& rules, const mapping::Rule& rul
 TableName find_counterpart(const mapping::Rules& rules, const Dialect& dialect,
                            const TableName& name);
 
+// Whether another source table's rows may be there too.
+bool may_share_target(const mapping::Rules& rules, const mapping::Rule& rule,
+                      const TableName& source, const TableStates& known);
+
 }  // namespace trailspan::replicat

@@ -33,6 +33,7 @@ Delivery::Delivery(const process::Worker& worker, Target& target, const trail::P
       exemptions_{exemptions},
       committed_{start} {
   if (worker.settings.requires_encryption) reader_.require_encryption();
+  find_halfway();
   report_progress();
   look_for_job();
   report_start();
@@ -66,6 +67,7 @@ void Delivery::run() {
 
 void Delivery::step() {
   if (const std::optional<Record> record = reader_.next()) {
+    if (is_behind_halfway(*record)) return;
     if (table_of(*record) != nullptr && !admits(*record)) return versions_.pass_over(*record);
     std::visit([&](const auto& each) { take(each); }, *record);
   } else if (reader_.position() != committed_) {
@@ -76,6 +78,25 @@ void Delivery::step() {
   } else {
     wait();
   }
+}
+
+void Delivery::find_halfway() {
+  halfway_ =
+      Halfway::find(target_, instantiation_owner(worker_.group, committed_.trail), committed_);
+}
+
+bool Delivery::is_behind_halfway(const Record& record) {
+  pending_.records = std::holds_alternative<Begin>(record) ? 0 : pending_.records + 1;
+  return halfway_ && pending_.records > 0 && pending_.records < halfway_->records;
+}
+
+void Delivery::commit_halfway(std::string steps) {
+  halfway_ = {reader_.position(), pending_.records, std::move(steps)};
+  halfway_->save(target_, instantiation_owner(worker_.group, committed_.trail));
+  target_.forget_ddl();
+  const Pending rest = pending_;
+  commit(Durability::durable);
+  pending_ = rest;
 }
 
 void Delivery::wait() {
@@ -177,6 +198,7 @@ void Delivery::take(const Truncate& truncate) {
 }
 
 void Delivery::take(const Gap& gap) {
+  if (cascader_.close(gap, loader_->states())) return;
   const std::string what =
       fmt::format("rows of {} changed without being logged, in the transaction with CSN {}",
                   gap.table.text(), pending_.progress.csn);
@@ -199,7 +221,14 @@ void Delivery::take(const Gap& gap) {
 void Delivery::take(const Ddl& ddl) {
   if (is_skipping_ || is_told_to_skip()) return;
   const bool had_ddl = std::exchange(pending_.has_ddl, true);
-  pending_.has_ddl = schema_->take(ddl, {pending_.progress.csn, reader_.position()}) || had_ddl;
+  const std::string csn = pending_.progress.csn;
+  if (halfway_ && pending_.records == halfway_->records) {
+    schema_->resume(halfway_->steps, {csn, reader_.position()});
+  } else {
+    pending_.has_ddl = schema_->take(ddl, {csn, reader_.position()}, [&](std::string steps) {
+      commit_halfway(std::move(steps));
+    }) || had_ddl;
+  }
   if (!pending_.has_ddl) return;
   // A new label of an enum cannot be used until it is committed.
   pending_.must_last = true;
@@ -241,6 +270,10 @@ void Delivery::take(const Answer& answer) {
 void Delivery::take(const Commit& end) {
   is_at_last_commit_ = end.position == trail::kFinished;
   pending_.in_transaction = false;
+  if (std::exchange(halfway_, std::nullopt)) {
+    Halfway::remove(target_, instantiation_owner(worker_.group, committed_.trail));
+    pending_.must_last = true;
+  }
   // A command sends a marker to have its job noticed at once.
   const bool is_due = pending_.must_last || tending_.due();
   if (is_due) look_for_job();
@@ -353,6 +386,7 @@ void Delivery::rewind() {
   restart_verifier();
   loader_.emplace(session_);
   schema_.emplace(session_, *loader_);
+  find_halfway();
   look_for_job();
 }
 

@@ -1,6 +1,7 @@
 // Applies a trail to a target, many source transactions to one target transaction.
 //
 // Invariant: a target commit holds whole source transactions and the checkpoint just after them.
+// Only DDL that commits by itself breaks one up; see halfway.h.
 // After a crash of either side: the target's checkpoint says where to resume.
 // The home hears of a new trail file only after a durable commit in it, so purging never removes
 // a file that a crash of the target could make us need again.
@@ -11,7 +12,9 @@
 
 #include "common/process/table_listing.h"
 #include "common/process/window.h"
+#include "replicat/cascader.h"
 #include "replicat/discard_file.h"
+#include "replicat/halfway.h"
 #include "replicat/schema_follower.h"
 #include "replicat/verifier.h"
 #include "replicat/version_keeper.h"
@@ -42,6 +45,9 @@ class Delivery {
   void react(const Rejected& rejected);
   void give_way(const Yielded& yielded);
   void rewind();
+  void find_halfway();
+  bool is_behind_halfway(const Record& record);
+  void commit_halfway(std::string steps);
   void take(const Begin& begin);
   void take(const Change& change) { applier_.take(change); }
   void take(const Truncate& truncate);
@@ -72,6 +78,10 @@ class Delivery {
   std::optional<Loader> loader_{session_};
   std::optional<SchemaFollower> schema_{std::in_place, session_, *loader_};
   std::optional<Verifier> verifier_;
+  Cascader cascader_{session_, [this](const TableName& table) {
+                       return loader_->admits(Truncate{table}, pending_.progress.csn);
+                     }};
+  std::optional<Halfway> halfway_;
   std::uint64_t job_ = 0;  // the last that was seen
   Interval tending_{200ms};
   process::TableListing listing_{worker_};
@@ -105,6 +115,7 @@ class Delivery {
     bool must_last = false;  // it is to be committed at once, and durably
     bool has_answer = false;
     bool has_ddl = false;
+    std::uint64_t records = 0;  // of the last transaction, that have been dealt with
   } pending_;
 };
 

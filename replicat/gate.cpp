@@ -38,7 +38,7 @@ bool Gate::admits(const Record& record, std::string_view csn) {
     return known->holds_up_to.empty();
   }
   if (!state.has_snapshot()) return false;
-  if (std::holds_alternative<Gap>(record)) {
+  if (const auto* gap = std::get_if<Gap>(&record); gap != nullptr && gap->cascade.empty()) {
     states_.want(name);  // the snapshot lacks what the log does
   } else if (!state.waiting_since) {
     state.waiting_since = session_.reader.position();

@@ -110,19 +110,19 @@ void Loader::tend() {
 }
 
 void Loader::run_checks() {
-  bool has_run = false;
+  if (std::ranges::all_of(states_, [](const auto& each) { return each.second.checks.empty(); }))
+    return;
+  session_.commit();  // not every target can mix DDL with writes
   for (auto& [name, state] : states_) {
     for (const std::string& sql : std::exchange(state.checks, {})) {
-      session_.applier.flush();
       if (const auto rejection = session_.target.alter(sql)) {
         log::warning(log::Event::ddl,
                      fmt::format("Not carried over: {}: {}", sql, rejection->error));
       }
       states_.save(name);
-      has_run = true;
     }
   }
-  if (has_run) session_.commit();
+  session_.commit();
 }
 
 std::optional<trail::Position> Loader::needs_trail_from() const {
@@ -237,6 +237,7 @@ void Loader::take_outline(const Answer& answer) {
 }
 
 void Loader::create_missing_tables() {
+  session_.commit();  // not every target can mix DDL with writes
   const Creation creation = create_tables(session_.target, new_tables_);
   for (std::size_t i = 0; i < new_tables_.size(); ++i) {
     if (const auto failure = creation.failures.find(i); failure != creation.failures.end()) {

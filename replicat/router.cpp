@@ -201,10 +201,22 @@ const std::vector<const Destination*>& Router::destinations(const Table& source)
 
 const Destination& Router::own_destination(const Table& target) {
   static const mapping::Rule kPlain;
-  return add(*own_tables_.insert(target).first, {&kPlain, target.name});
+  auto& [table, destination] = *own_tables_.try_emplace(target).first;
+  if (destination == nullptr) destination = &add(table, {&kPlain, target.name});
+  return *destination;
+}
+
+const Table& Router::own_columns(const TableName& target) {
+  if (const auto known = own_columns_.find(target); known != own_columns_.end())
+    return known->second;
+  Table table{target};
+  for (std::string& name : writable_columns(target_.describe(target)))
+    table.columns.push_back({std::move(name)});
+  return own_columns_[target] = std::move(table);
 }
 
 void Router::forget(const TableName& source) {
+  for (auto& [table, destination] : own_tables_) destination = nullptr;
   erase_if(known_, [&](const auto& each) { return each.first->name == source; });
 }
 
@@ -212,6 +224,8 @@ void Router::clear() {
   target_.forget_routes();
   known_.clear();
   all_.clear();
+  own_tables_.clear();
+  own_columns_.clear();
 }
 
 Router::Survey Router::survey(const TableName& source) {

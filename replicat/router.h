@@ -62,6 +62,8 @@ class Router {
   const std::vector<const Destination*>& destinations(const Table& source);
   // For the target's own rows, as a snapshot of it gives them.
   const Destination& own_destination(const Table& target);
+  // For that: only the names of the columns that can be written.
+  const Table& own_columns(const TableName& target);
   // Its targets' indexes have changed.
   void forget(const TableName& source);
   // Any table may have changed. Ends the life of every Destination.
@@ -89,7 +91,8 @@ class Router {
   process::Statistics& statistics_;
   std::deque<Destination> all_;
   boost::unordered_flat_map<const Table*, std::vector<const Destination*>> known_;
-  std::set<Table> own_tables_;
+  std::map<Table, const Destination*> own_tables_;
+  std::map<TableName, Table> own_columns_;
   std::set<TableName> keyless_;  // that have been warned of
   std::map<TableName, std::size_t> lanes_;
 };

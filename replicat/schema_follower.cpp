@@ -34,7 +34,8 @@ void SchemaFollower::begin() {
   followed_.clear();
 }
 
-bool SchemaFollower::take(const Ddl& ddl, const Origin& origin) {
+bool SchemaFollower::take(const Ddl& ddl, const Origin& origin,
+                          const CommitHalfway& commit_halfway) {
   has_ddl_ = true;
   followed_.clear();
   names_.clear();
@@ -49,9 +50,36 @@ bool SchemaFollower::take(const Ddl& ddl, const Origin& origin) {
   session_.applier.flush();
   for (const DdlObject& object : objects) plan(ddl, object, origin.csn);
   if (tasks_.empty()) return false;
+  if (dialect_.commits) commit_halfway(encode_tasks());
+  run_tasks(origin);
+  return true;
+}
+
+// As a Ddl with one step to each object, in the target's names.
+std::string SchemaFollower::encode_tasks() const {
+  Ddl planned;
+  for (const DdlTask& task : tasks_) {
+    DdlObject& object = planned.objects.emplace_back(DdlObject{task.object->type,
+                                                               task.object->arguments,
+                                                               task.object->before,
+                                                               task.object->after,
+                                                               {task.step}});
+    if (task.translate) object.steps.front().sql = task.translate(task.step.sql);
+  }
+  return planned.encode();
+}
+
+void SchemaFollower::resume(std::string_view steps, const Origin& origin) {
+  has_ddl_ = true;
+  const Ddl planned = Ddl::decode(steps);
+  for (const DdlObject& object : planned.objects)
+    add_own({planned, object, {}, false}, object.steps);
+  run_tasks(origin);
+}
+
+void SchemaFollower::run_tasks(const Origin& origin) {
   for (const DdlTask& failed : runner_.run(std::exchange(tasks_, {}))) settle(failed, origin);
   session_.router.clear();
-  return true;
 }
 
 bool SchemaFollower::is_native(const Ddl& ddl, const DdlObject& object) const {

@@ -2,6 +2,7 @@
 //
 // Invariant: DDL is applied at its place among the rows, and commits with them and the checkpoint.
 // A table whose rows it leaves in doubt is emptied and marked for a load in that same transaction.
+// If the target's DDL commits by itself, that transaction ends just before it.
 #pragma once
 
 #include <set>
@@ -18,8 +19,12 @@ class SchemaFollower {
   SchemaFollower(const Session& session, Loader& loader) : session_{session}, loader_{loader} {}
 
   void begin();
+  // Commits all so far, with the steps that are about to run. See Halfway.
+  using CommitHalfway = std::function<void(std::string steps)>;
   // False if none of it concerns the target. Otherwise every Destination has ended.
-  bool take(const Ddl& ddl, const Origin& origin);
+  bool take(const Ddl& ddl, const Origin& origin, const CommitHalfway& commit_halfway);
+  // In place of take(), for a Ddl whose steps were committed in that way.
+  void resume(std::string_view steps, const Origin& origin);
   void take(const SequenceValue& reached);
   // False if it is the operator who has to deal with it.
   bool mend(const Gap& gap);
@@ -57,6 +62,8 @@ class SchemaFollower {
   void add_native(const Work& work, const std::vector<DdlStep>& steps);
   void make_room(const Work& work, const TableName& name);
   void reload(const TableName& source, std::string_view why);
+  [[nodiscard]] std::string encode_tasks() const;
+  void run_tasks(const Origin& origin);
   void settle(const DdlTask& failed, const Origin& origin);
   [[nodiscard]] FindParent parents() const;
 

@@ -161,6 +161,7 @@ Form form_of(const Column& column) {
 Form common_form(const Column& source, const Column& target, bool same_engine) {
   if (same_engine && source.native_type == target.native_type) return Form::raw;
   if (target.type == ValueType::json) return Form::json;
+  if (source.type == ValueType::boolean && is_integer(target.type)) return Form::boolean;
   return form_of(target) != Form::text ? form_of(target) : form_of(source);
 }
 

@@ -4,6 +4,7 @@
 
 #include "common/base/log.h"
 #include "common/mapping/ddl_selection.h"
+#include "common/model/cascade.h"
 
 namespace trailspan::mapping {
 namespace {
@@ -72,6 +73,16 @@ void hide_if_redefined(const Rules& rules, DdlObject& object) {
   }
 }
 
+// Its values are those of its first child, which a statement may be meant to hide.
+Cascade select_cascade(const Rules& rules, Cascade cascade) {
+  for (Cascade::Link& link : cascade.links) {
+    const Rule* const rule =
+        rules.selects(link.child) ? rules.matching(link.child).front() : nullptr;
+    link.is_taken = link.is_taken && rule != nullptr && rule->is_plain() && !rule->has_target();
+  }
+  return cascade.links.empty() || cascade.links.front().is_taken ? cascade : Cascade{};
+}
+
 }  // namespace
 
 Selection::Selection(const Rules& rules, const Table& source)
@@ -121,6 +132,8 @@ void Selector::take(Truncate truncate) {
 void Selector::take(Gap gap) {
   if (!rules_.selects(gap.table)) return;
   gap.table = name_in_trail(only_rule(rules_, gap.table), gap.table);
+  if (!gap.cascade.empty())
+    gap.cascade = select_cascade(rules_, Cascade::decode(gap.cascade)).encode();
   output_.write(gap);
 }
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 
 namespace trailspan {
-namespace {
-
 std::string percent_decoded(std::string_view text) {
   std::string plain;
   for (std::size_t i = 0; i < text.size(); ++i) {
@@ -14,8 +12,6 @@ std::string percent_decoded(std::string_view text) {
   }
   return plain;
 }
-
-}  // namespace
 
 DatabaseAddress DatabaseAddress::with_password_apart() const {
   constexpr std::string_view kParameter = "password=";

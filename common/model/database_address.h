@@ -25,4 +25,7 @@ struct DatabaseAddress {
   bool operator==(const DatabaseAddress&) const = default;
 };
 
+// Of a part of a URL.
+std::string percent_decoded(std::string_view text);
+
 }  // namespace trailspan

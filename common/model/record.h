@@ -77,6 +77,7 @@ struct Gap {
   TableName table{};
   std::string reason{};
   bool follows_ddl = false;  // a copy that has followed the Ddl before it is equal after all
+  std::string cascade{};     // an encoded Cascade, if that is why, with which a copy can be mended
 };
 
 // A sequence has given out the numbers up to this one, by now or soon after.

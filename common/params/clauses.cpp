@@ -118,6 +118,13 @@ DatabaseAddress resolve_login(Login login, const Settings& globals) {
   }
   const auto named = globals.databases.find(to_upper(login.database));
   if (named != globals.databases.end()) return {named->second, login.user, login.password};
+  // MySQL's db@host:port
+  if (const auto host = login.database.find('@');
+      host != std::string::npos && host < login.database.find(':')) {
+    return {fmt::format("mysql://{}/{}", login.database.substr(host + 1),
+                        login.database.substr(0, host)),
+            login.user, login.password};
+  }
   if (login.database.find(':') != std::string::npos) {
     return {login.database, login.user, login.password};
   }

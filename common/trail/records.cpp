@@ -113,7 +113,7 @@ void encode_record(ByteWriter out, const Record& record, TableHandle handle) {
           },
           [&](const Gap& gap) {
             put(out, RecordKind::gap, gap.follows_ddl ? 1 : 0,
-                {gap.table.schema, gap.table.name, gap.reason});
+                {gap.table.schema, gap.table.name, gap.reason, gap.cascade});
           },
           [&](const Ddl& ddl) { put(out, RecordKind::ddl, 0, {ddl.encode()}); },
           [&](const SequenceValue& reached) {
@@ -162,7 +162,8 @@ Record decode_record(ByteReader& in, const std::vector<const Table*>& tables) {
     case RecordKind::gap:
       return Gap{.table = {raw.text(0), raw.text(1)},
                  .reason = raw.text(2),
-                 .follows_ddl = raw.number != 0};
+                 .follows_ddl = raw.number != 0,
+                 .cascade = raw.text(3)};
     case RecordKind::ddl:
       return Ddl::decode(raw.fields[0]);
     case RecordKind::sequence:

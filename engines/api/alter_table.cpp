@@ -100,6 +100,7 @@ class Planner {
       if (!change_.is_observed || on_target(before)) rename_column(name, after.name);
       name = after.name;
     }
+    if (dialect_.restates_columns) return restate(old, now);
     if (before.native_type != after.native_type) retype(quote_name(name), old, now);
     if (change_.is_observed) return;
 
@@ -107,9 +108,22 @@ class Planner {
       needs_new_table_ = needs_new_table_ || (after.nullable && !dialect_.alters_in_place);
       alter_column(name, after.nullable ? "DROP NOT NULL" : "SET NOT NULL", Need::required);
     }
-    const std::string value = TableSql::default_clause(change_.after, now);
-    if (value != TableSql::default_clause(change_.before, old))
+    const std::string value = sql_.default_clause(change_.after, now);
+    if (value != sql_.default_clause(change_.before, old))
       alter_column(name, value.empty() ? "DROP DEFAULT" : "SET" + value, Need::optional);
+  }
+
+  // Its type on the target may change by itself, as when it gets an index.
+  void restate(std::size_t old, std::size_t now) {
+    const auto facts = [&](const Outline& outline, std::size_t place) {
+      return std::tuple{dialect_.column_type(outline, place), outline.table.columns[place].nullable,
+                        outline.details[place].is_counter, sql_.default_clause(outline, place)};
+    };
+    const Column& before = before_.columns[old];
+    const Column& after = after_.columns[now];
+    needs_new_rows_ = needs_new_rows_ || !keeps_values(before, after) ||
+                      (change_.is_observed && before.native_type != after.native_type);
+    if (facts(change_.before, old) != facts(change_.after, now)) sql_.restate_column(now);
   }
 
   // Two columns may have swapped their names.
@@ -134,8 +148,8 @@ class Planner {
     } else if (is_plain) {
       sql_.alter(TablePhase::add, fmt::format("ALTER COLUMN {} TYPE {}", name, type));
     } else {
-      const std::string value = TableSql::default_clause(change_.after, now);
-      const bool has_default = !TableSql::default_clause(change_.before, old).empty();
+      const std::string value = sql_.default_clause(change_.after, now);
+      const bool has_default = !sql_.default_clause(change_.before, old).empty();
       if (has_default)
         sql_.alter(TablePhase::add, fmt::format("ALTER COLUMN {} DROP DEFAULT", name));
       sql_.alter(TablePhase::add, fmt::format("ALTER COLUMN {} TYPE {} USING NULL", name, type));

@@ -43,6 +43,12 @@ struct Dialect {
   std::function<std::string(std::string_view sql, const NameMap&)> translate{};
   // A table's keys, and its columns' types and rules, can be changed once it is there.
   bool alters_in_place = false;
+  // For that, a column is written out whole, after MODIFY COLUMN.
+  bool restates_columns = false;
+  // DDL cannot be rolled back, and may run only when all writes have been committed.
+  bool commits = false;
+  // What follows DEFAULT, given standard SQL. Null if that will do.
+  std::function<std::string(const Column&, const std::string& value)> spell_default{};
 };
 
 }  // namespace trailspan

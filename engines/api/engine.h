@@ -28,7 +28,8 @@ struct SchemaRequest {
 
 struct Engine {
   std::vector<std::string_view> schemes;
-  std::string_view default_schema;
+  // Where a name with no schema lies, for one who logs in there.
+  std::string (*default_schema)(const DatabaseAddress&);
   std::unique_ptr<SourceSetup> (*open_setup)(const DatabaseAddress&);
   // Proves that the log goes on from the options' start with nothing lost, or throws.
   std::unique_ptr<Source> (*open_source)(const SourceOptions&);

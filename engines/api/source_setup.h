@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "common/trail/moment.h"
 #include "engines/api/source.h"
 
 namespace trailspan {
@@ -74,6 +75,12 @@ class SourceSetup {
   virtual SourcePosition position_now(const CaptureName& capture, std::string_view last_csn) = 0;
   // Nothing if the source keeps no past for this capture.
   virtual std::optional<LogStart> earliest(const CaptureName& capture) = 0;
+  // Just before a past moment, for a source whose log does not wait to be asked for. Nothing if it
+  // cannot be read from there.
+  virtual std::optional<SourcePosition> find_past(const CaptureName& /*capture*/,
+                                                  const trail::Moment& /*moment*/) {
+    return std::nullopt;
+  }
   virtual Retention retention(const CaptureName& capture) = 0;
 };
 

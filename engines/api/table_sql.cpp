@@ -73,6 +73,10 @@ void TableSql::add_column(std::size_t place) {
     alter(TablePhase::add, "ADD COLUMN " + clause);
 }
 
+void TableSql::restate_column(std::size_t place) {
+  alter(TablePhase::add, "MODIFY COLUMN " + column(place));
+}
+
 void TableSql::add_key() { alter(TablePhase::index, "ADD " + key()); }
 
 void TableSql::add_index(const Outline::Index& index) {
@@ -101,15 +105,19 @@ void TableSql::alter(TablePhase phase, const std::string& clause, DdlStep::Need 
   steps.back().what = clause;
 }
 
-std::string TableSql::default_clause(const Outline& outline, std::size_t place) {
+std::string TableSql::default_clause(const Outline& outline, std::size_t place) const {
   const Outline::Details& details = outline.details.at(place);
-  if (details.defaults_to_now) return " DEFAULT CURRENT_TIMESTAMP";
+  const auto clause = [&](const std::string& value) {
+    const auto& spell = dialect_.spell_default;
+    return " DEFAULT " + (spell ? spell(outline.table.columns[place], value) : value);
+  };
+  if (details.defaults_to_now) return clause("CURRENT_TIMESTAMP");
   if (!details.default_value) return {};
   const std::string& value = *details.default_value;
   const bool is_bare =
       is_number(outline.table.columns[place].type) && !value.empty() &&
       value.find_first_not_of("0123456789.", value.starts_with('-') ? 1 : 0) == std::string::npos;
-  return " DEFAULT " + (is_bare ? value : quote_text(value));
+  return clause(is_bare ? value : quote_text(value));
 }
 
 std::string TableSql::column(std::size_t place) {

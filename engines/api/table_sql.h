@@ -38,6 +38,7 @@ class TableSql {
 
   void create();
   void add_column(std::size_t place);
+  void restate_column(std::size_t place);
   void add_key();
   void add_index(const Outline::Index& index);
   void add_foreign_key(const ForeignKey& key);
@@ -45,7 +46,7 @@ class TableSql {
              DdlStep::Need need = DdlStep::Need::required);
 
   // Empty if the column has no default that can be carried over.
-  [[nodiscard]] static std::string default_clause(const Outline& outline, std::size_t place);
+  [[nodiscard]] std::string default_clause(const Outline& outline, std::size_t place) const;
 
   std::vector<DdlStep> steps;
 

@@ -14,6 +14,11 @@ ColumnList Route::copied_columns() const {
   return columns;
 }
 
+std::string* LockedRows::add(std::size_t key) {
+  if (!rows.at(key)) return &rows[key].emplace();
+  return alike.size() < kMostAlike ? &alike.emplace_back() : nullptr;
+}
+
 Rejection Rejection::of(const Unfit& unfit, const std::string& column) {
   return {.error = fmt::format("column {} cannot hold {} exactly", column, unfit.value),
           .sqlstate = "22000"};

@@ -82,8 +82,15 @@ struct RowSet {
 
 // Rows as the target holds them.
 struct LockedRows {
+  static constexpr std::size_t kMostAlike = 5000;
+
   std::vector<Column> columns{};  // the target's, one for each of the route's source
   std::vector<std::optional<std::string>> rows{};  // encoded; one for each that was asked for
+  std::vector<std::string>
+      alike{};  // more rows with those keys: all, or at least kMostAlike in all
+
+  // The place for a row that has been found for a key. Null if there are enough.
+  std::string* add(std::size_t key);
 };
 
 struct Rejection {
@@ -211,8 +218,8 @@ class Target {
 
   // All or nothing: after a rejection the transaction is as it was before the call.
   virtual std::optional<Rejection> apply(std::span<const RowSet> sets) = 0;
-  // Reads the rows that have these keys, and keeps others from changing them until the commit. The
-  // route's key must be unique. From here to the commit, any call may throw Yielded.
+  // Reads the rows that have these keys, and keeps others from changing them until the commit. From
+  // here to the commit, any call may throw Yielded.
   virtual LockedRows lock(const Route& route, std::vector<RowChange> keys) = 0;
   // See Begin::site.
   virtual std::string site() = 0;
@@ -228,6 +235,9 @@ class Target {
   virtual void run(std::span<const std::string> statements) = 0;
   // Runs DDL, or changes nothing. If it may have changed a table, call forget_routes() next.
   virtual std::optional<Rejection> alter(const std::string& sql) = 0;
+  // If the dialect's DDL commits, alter() runs no statement that it had run before a crash or
+  // roll_back(). That ends with the commit after this call, and with any that moves the checkpoint.
+  virtual void forget_ddl() {}
   // Every table is described anew from here on, and no Route is used again.
   virtual void forget_routes() = 0;
   virtual Dialect dialect() = 0;

@@ -11,16 +11,17 @@
 namespace trailspan::postgres {
 
 const Engine& engine() {
-  static const Engine kEngine{.schemes = {"postgresql", "postgres"},
-                              .default_schema = "public",
-                              .open_setup = make_setup,
-                              .open_source = make_source,
-                              .open_target = make_target,
-                              .open_snapshot = make_snapshot,
-                              .plan_schema_copy = plan_schema_copy,
-                              .read_sequences = read_sequences,
-                              .open_fence = make_fence,
-                              .keeps_versions = true};
+  static const Engine kEngine{
+      .schemes = {"postgresql", "postgres"},
+      .default_schema = [](const DatabaseAddress&) { return std::string{"public"}; },
+      .open_setup = make_setup,
+      .open_source = make_source,
+      .open_target = make_target,
+      .open_snapshot = make_snapshot,
+      .plan_schema_copy = plan_schema_copy,
+      .read_sequences = read_sequences,
+      .open_fence = make_fence,
+      .keeps_versions = true};
   return kEngine;
 }
 

@@ -94,6 +94,8 @@ Statement StatementBuilder::build_sql(const Shape& shape) const {
         "SELECT v.n, {} FROM {} AS t, {} WHERE {} {}",
         list(route_->copied_columns(), [&](std::size_t column) { return "t." + name(column); }),
         table_.only, parts.from, parts.where, route_->only_looks ? "" : "FOR NO KEY UPDATE OF t");
+    if (route_->key_kind != KeyKind::unique)
+      statement.sql += fmt::format(" LIMIT {}", LockedRows::kMostAlike);
     return statement;
   }
   const auto is_identity = [&](std::size_t column) { return attribute(column).always_identity; };

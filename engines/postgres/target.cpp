@@ -183,7 +183,8 @@ class PostgresTarget final : public Target {
     for (int row = 0; row < found.rows(); ++row) {
       int place = 0;
       for (const std::size_t i : read) cells[i] = found.cell(row, ++place);
-      encode_row(cells, locked.rows.at(static_cast<std::size_t>(found.integer(row)) - 1).emplace());
+      if (std::string* const room = locked.add(static_cast<std::size_t>(found.integer(row)) - 1))
+        encode_row(cells, *room);
     }
     return locked;
   }

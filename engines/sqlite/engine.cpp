@@ -12,7 +12,7 @@ namespace trailspan::sqlite {
 const Engine& engine() {
   static const Engine kEngine{
       .schemes = {"sqlite"},
-      .default_schema = kSchema,
+      .default_schema = [](const DatabaseAddress&) { return std::string{kSchema}; },
       .open_setup = make_setup,
       .open_source = [](const SourceOptions& options) { return make_source(options, disk()); },
       .open_target = make_target,

@@ -114,14 +114,16 @@ LockedRows RowWriter::read(const RowSet& set) {
     locked.columns.push_back(
         {.name = name, .type = ValueType::dynamic, .encoding = Encoding::binary});
   for (const RowChange& key : set.rows) {
-    std::optional<std::string>& found = locked.rows.emplace_back();
+    locked.rows.emplace_back();
     try {
       bind(key);
     } catch (const Unfit&) {
       continue;  // no row can have such a key
     }
     statement_.run(values_, [&](SqliteRow row) {
-      const ByteWriter out{found.emplace()};
+      std::string* const room = locked.add(locked.rows.size() - 1);
+      if (room == nullptr) return;
+      const ByteWriter out{*room};
       for (std::size_t left = locked.columns.size(); left > 0; --left)
         encode_dynamic(out, row.value());
     });

@@ -33,7 +33,8 @@ Database Database::read(const Arguments& arguments, std::size_t operand) {
   DatabaseAddress address{values_of(arguments, "").at(operand)};
   if (address.url.find(':') == std::string::npos || address.url != printable(address.url)) {
     throw Error{{.failed = fmt::format("'{}' does not name a database", address.text()),
-                 .remedy = "Write postgresql://user@host:port/db, or sqlite:PATH."}};
+                 .remedy = "Write postgresql://user@host:port/db, mysql://user@host:port/db or "
+                           "sqlite:PATH."}};
   }
   const Engine& engine = engine_for(address);
   if (engine.create_file != nullptr) {
@@ -54,12 +55,16 @@ bool Database::is_missing_file() const {
 Operands::Operands(const Arguments& arguments)
     : source{Database::read(arguments, 0)}, target{Database::read(arguments, 1)} {
   for (const std::string& typed : values_of(arguments, "tables"))
-    tables.push_back(read_pattern(typed, source.engine->default_schema));
+    tables.push_back(read_pattern(typed, source.schema()));
   if (tables.empty()) tables.push_back(mapping::TablePattern::everything());
 }
 
 mapping::TablePattern Operands::target_pattern() const {
-  return {{is_one_engine() ? "*" : std::string{target.engine->default_schema}}, {"*"}};
+  if (is_one_engine() && source.schema() == target.schema()) return {{"*"}, {"*"}};
+  const std::string schema = target.schema();
+  const bool is_plain =
+      schema.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
+  return {{schema, !is_plain}, {"*"}};
 }
 
 void say(std::string_view line) { std::cout << printable(line) << '\n' << std::flush; }

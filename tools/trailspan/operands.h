@@ -13,6 +13,7 @@ struct Database {
   static Database read(const Arguments& arguments, std::size_t operand);
 
   [[nodiscard]] bool is_missing_file() const;
+  [[nodiscard]] std::string schema() const { return engine->default_schema(address); }
 
   DatabaseAddress address;
   const Engine* engine;

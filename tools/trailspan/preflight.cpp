@@ -177,8 +177,13 @@ class Preflight {
   }
 
   void plan_creation(const Table& table, const TableName& name) {
-    if (operands_.is_one_engine() && name == table.name) {
-      plan_.request.missing.push_back(name);
+    // One engine may have kinds that do not run each other's DDL.
+    const bool is_alike =
+        connection_ ? connection_->dialect().engine == table.engine : operands_.is_one_engine();
+    const std::string& schema = table.name.schema;
+    if (is_alike && name == TableName{schema == source_.schema() ? target_.schema() : schema,
+                                      table.name.name}) {
+      plan_.request.missing.push_back(table.name);
       return;
     }
     const NewTable& created =

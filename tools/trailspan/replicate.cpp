@@ -54,6 +54,7 @@ std::vector<std::string> create_target_tables(const Database& target, const Plan
   if (count == 0) return lines;
   const auto connection = target.engine->open_target(target.address);
   connection->advance_sequences();
+  if (connection->dialect().commits && !still_holds()) return lines;
   connection->run(plan.schema.statements);
   const Creation creation = create_tables(*connection, plan.new_tables);
   if (!creation.failures.empty()) throw Error{{.failed = creation.failures.begin()->second}};
