@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/base/error.h"
+#include "engines/mysql/engine.h"
 #include "engines/postgres/engine.h"
 #include "engines/sqlite/engine.h"
 
@@ -11,6 +12,7 @@ namespace trailspan {
 const Engine& engine_for(const DatabaseAddress& address) {
   static const std::vector<const Engine*> kEngines{
       &postgres::engine(),
+      &mysql::engine(),
       &sqlite::engine(),
   };
   const std::string scheme = address.scheme();

@@ -150,15 +150,11 @@ void Copier::catch_up(const trail::Position& since) {
       session_.applier.begin(*begin, session_.reader.position());
     const TableName* const name = table_of(record);
     if (name == nullptr || states_[*name].phase != LoadPhase::copied) return;
-    if (const auto* change = std::get_if<Change>(&record)) {
-      session_.applier.take(*change);
-    } else if (const auto* truncate = std::get_if<Truncate>(&record);
-               truncate != nullptr && session_.applier.take(*truncate)) {
+    if (const auto* change = std::get_if<Change>(&record)) return session_.applier.take(*change);
+    const auto* truncate = std::get_if<Truncate>(&record);
+    if (truncate != nullptr ? session_.applier.take(*truncate).has_value()
+                            : !cascader.close(std::get<Gap>(record), states_))
       states_.want(*name);
-    } else if (const auto* gap = std::get_if<Gap>(&record);
-               gap != nullptr && !cascader.close(*gap, states_)) {
-      states_.want(*name);
-    }
   });
   session_.applier.flush();
 }

@@ -8,8 +8,8 @@ target_compile_definitions(tests_support_library PRIVATE
   PROGRAMS_FOLDER="${PROJECT_BINARY_DIR}/bin" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 add_dependencies(tests_support_library programs)
 
-add_executable(bench bench/load.cpp bench/main.cpp bench/migration.cpp bench/sqlite.cpp
-  bench/tools.cpp bench/workloads.cpp)
+file(GLOB bench_files CONFIGURE_DEPENDS bench/*.cpp)
+add_executable(bench ${bench_files})
 target_link_libraries(bench PRIVATE ts::tests_support)
 
 add_executable(soak soak/ledger.cpp soak/main.cpp soak/site.cpp soak/small_disk.cpp soak/trial.cpp)

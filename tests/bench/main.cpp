@@ -10,6 +10,7 @@
 
 #include "tests/bench/figures.h"
 #include "tests/bench/load.h"
+#include "tests/bench/mariadb.h"
 #include "tests/bench/migration.h"
 #include "tests/bench/sqlite.h"
 #include "tests/bench/tools.h"
@@ -258,9 +259,9 @@ void measure_memory(Servers& servers) {
 }
 
 void measure(const std::set<std::string>& chosen) {
-  std::set<std::string> known{"ceiling", "delay",  "load",        "load-size", "mapping",
-                              "memory",  "sqlite", "sqlite-size", "discard",   "info",
-                              "search",  "tools",  "switchover",  "ddl",       "conflict"};
+  std::set<std::string> known{
+      "ceiling", "delay", "load",   "load-size", "mapping",    "memory", "sqlite",   "sqlite-size",
+      "discard", "info",  "search", "tools",     "switchover", "ddl",    "conflict", "mariadb"};
   for (const Workload& workload : workloads()) known.insert(workload.name);
   if (!std::ranges::includes(known, chosen)) {
     throw std::runtime_error{fmt::format("choose among: {}", fmt::join(known, " "))};
@@ -284,6 +285,7 @@ void measure(const std::set<std::string>& chosen) {
        wanted.contains("discard") ? discarding() : std::vector<Workload>{})
     measure_backlog(servers, workload);
   if (wanted.contains("conflict")) measure_backlog(servers, conflicting_tpcb());
+  if (wanted.contains("mariadb")) measure_mariadb();
   if (wanted.contains("info")) measure_info();
   if (wanted.contains("search")) measure_search();
   if (wanted.contains("tools")) measure_tools(servers.source, servers.target);

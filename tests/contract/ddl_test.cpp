@@ -158,7 +158,7 @@ TEST_CASE_METHOD(Following,
             map("west", "east") + map("staff", "staff"));
   migrate("INSERT INTO audit VALUES (1); INSERT INTO east VALUES (1); INSERT INTO west VALUES (2)");
   migrate(
-      "DROP TABLE audit; DROP TABLE west; ALTER TABLE staff ADD COLUMN pin TEXT DEFAULT "
+      "DROP TABLE audit; DROP TABLE west; ALTER TABLE staff ADD COLUMN pin VARCHAR(9) DEFAULT "
       "'hush-1234'");
   CHECK(target->rows("audit") == Rows{"1"});
   CHECK(target->rows("east") == Rows{"1", "2"});

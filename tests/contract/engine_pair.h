@@ -19,8 +19,12 @@ struct EnginePair {
                        options);
   }
 
-  std::string source_engine = GENERATE(from_range(engine_names()));
-  std::string target_engine = GENERATE(from_range(engine_names()));
+  std::pair<std::string, std::string> engines = GENERATE(from_range(engine_pairs()));
+  std::string source_engine = engines.first;
+  std::string target_engine = engines.second;
+  Catch::ScopedMessage title{
+      Catch::MessageBuilder{"", CATCH_INTERNAL_LINEINFO, Catch::ResultWas::Info}
+      << source_engine << " to " << target_engine};
   std::shared_ptr<Database> source = create_database(source_engine, Side::source);
   std::shared_ptr<Database> target = create_database(target_engine, Side::target);
   Pipeline pipeline;

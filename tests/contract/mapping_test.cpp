@@ -168,9 +168,10 @@ TEST_CASE_METHOD(MappedPair,
   BankClerk clerk{*source, 20};
   for (int round = 0; round < 2; ++round) {
     clerk.await_progress();
-    // Or it could deadlock with the replicat, which takes the same rows in another order.
-    const std::string lock = target_engine == "postgres" ? "LOCK odd; " : "";
-    target->execute(lock + "UPDATE odd SET owed = 77777777 WHERE id < 100");
+    // One at a time, or it could deadlock with the replicat, which takes the same rows in another
+    // order.
+    for (int id = 1; id < 100; ++id)
+      target->execute(fmt::format("UPDATE odd SET owed = 77777777 WHERE id = {}", id));
     CHECK_THAT(home.command("VERIFY REPLICAT rep, REPAIR"), Contains("Repaired"));
     home.command("VERIFY REPLICAT rep");
   }

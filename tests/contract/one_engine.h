@@ -19,7 +19,11 @@ struct OneEngine {
   std::string mark() {
     wait_until("the extract has caught up",
                [&] { return home.command("SEND ext, LOGEND").ends_with("YES\n"); });
-    return trail::format_commit_time(wall_clock());
+    if (engine != "mariadb") return trail::format_commit_time(wall_clock());
+    // Its commit times are whole seconds.
+    const Timestamp next = std::chrono::ceil<std::chrono::seconds>(wall_clock());
+    wait_until("the next second has begun", [&] { return wall_clock() > next + 5ms; });
+    return trail::format_commit_time(next - 1us);
   }
 
   // These fields of each change in a trail, as logdump gives them.

@@ -123,6 +123,8 @@ TEST_CASE_METHOD(
   home.write_parameters("late",
                         fmt::format("EXTRACT late\nSOURCEDB {}\nEXTTRAIL ./dirdat/la\nTABLE {}.*;",
                                     source->url(), schema));
+  // A binlog could be read from there, but for this.
+  if (is_mysql(engine)) source->execute("CREATE TABLE later (id INTEGER)");
   CHECK_THAT(home.failing_command("ADD EXTRACT late, TRANLOG, BEGIN " + times[0]),
              Contains("The nearest valid position is BEGIN NOW"));
   CHECK_THAT(home.command("UNREGISTER EXTRACT late"), Contains("holds nothing"));

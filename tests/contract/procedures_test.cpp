@@ -24,9 +24,10 @@ TEST_CASE_METHOD(OneEngine, "a past interval is captured, reversed and backed ou
   pipeline.start();
   write_text(home.path() / "GLOBALS",
              fmt::format("DATABASE racd {}\nDATABASE racdb {}", source->url(), target->url()));
-  // Only PostgreSQL can keep a past, and only from a registration on. Any trail has one.
-  const bool reads_log = GENERATE(true, false) && engine == "postgres";
-  if (reads_log) home.command("dblogin userid admin@racd, password admin\nregister extract extcap");
+  // SQLite keeps no past, and PostgreSQL only from a registration on. Any trail has one.
+  const bool reads_log = GENERATE(true, false) && engine != "sqlite";
+  if (reads_log && engine == "postgres")
+    home.command("dblogin userid admin@racd, password admin\nregister extract extcap");
   source->execute("INSERT INTO test1 VALUES (0, 'Before', '2012-11-19')");
 
   const std::string begin = mark();
@@ -199,14 +200,14 @@ Table {0}.* ;)",
                                           schema));
   // SQLite keeps no past, and so names no CSN.
   home.command("START EXTRACT E2 atcsn " +
-               (engine == "sqlite" ? "1" : find(registered, "from CSN ([0-9A-F/]+)")));
+               (engine == "sqlite" ? "1" : find(registered, "from CSN ([0-9A-F/:]+)")));
 
   target->execute(
       "INSERT INTO t VALUES (3); ALTER TABLE t ADD COLUMN note TEXT; UPDATE t SET note = 'new' "
       "WHERE id = 1");
   home.command("send extract e2 logend");
-  const std::string first =
-      find(home.command("view report e2"), "Transaction delivery commencing with CSN ([0-9A-F/]+)");
+  const std::string first = find(home.command("view report e2"),
+                                 "Transaction delivery commencing with CSN ([0-9A-F/:]+)");
   home.write_parameters("r2", fmt::format(R"(Replicat R2
 DBOPTIONS INTEGRATEDPARAMS ( parallelism 6 )
 DISCARDFILE ./dirrpt/R2_discard.txt, append, megabytes 10

@@ -27,8 +27,8 @@ TEST_CASE_METHOD(OneEngine,
              home.port(), schema));
   append("pmp", "EXTTRAIL ./dirdat/dd\nTABLE *.*;");
   for (const auto& [name, database] : {std::pair{"cc", second.get()}, {"dd", third.get()}}) {
-    home.write_parameters(
-        name, fmt::format("REPLICAT {}\nTARGETDB {}\nMAP *.*, TARGET *.*;", name, database->url()));
+    home.write_parameters(name, fmt::format("REPLICAT {}\nTARGETDB {}\nMAP *.*, TARGET {}.*;", name,
+                                            database->url(), database->schema()));
     home.command(fmt::format("ADD REPLICAT {0}, EXTTRAIL ./dirdat/{0}", name));
   }
   home.command("START ER *");

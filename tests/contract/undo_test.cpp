@@ -140,8 +140,8 @@ TEST_CASE_METHOD(OneEngine, "replicate says whether UNDO will work, and --undo s
     return home.trailspan(options).output;
   };
   CHECK_THAT(replicate({}),
-             Contains(engine == "sqlite" ? "UNDO will work only until"
-                                         : "UNDO will not work for updates and deletes"));
+             Contains(engine != "postgres" ? "UNDO will work only until"
+                                           : "UNDO will not work for updates and deletes"));
   if (engine == "postgres") {
     const std::string start = mark();
     source->execute("DELETE FROM t WHERE id = 2");
@@ -154,7 +154,7 @@ TEST_CASE_METHOD(OneEngine, "replicate says whether UNDO will work, and --undo s
   source->execute("DELETE FROM t WHERE id = 2");
   home.command(fmt::format("UNDO EXTRACT ext, BEGIN {}, APPLY\nWAIT rep", start));
   CHECK(target->rows("t") == Rows{"1|1", "2|2"});
-  if (engine == "postgres") {
+  if (engine != "sqlite") {
     source->execute("TRUNCATE t");
     CHECK_THAT(home.failing_command("UNDO ext, APPLY, BEGIN " + start),
                Contains("cannot reverse a truncate"));

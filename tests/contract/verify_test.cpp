@@ -39,7 +39,7 @@ TEST_CASE_METHOD(
   };
   names_them(home.failing_command("VERIFY REPLICAT rep"));
   // From outside it takes a while to be sure, so one pair of unlike engines stands for all.
-  if (source_engine == engine_names().front() && target_engine == engine_names().back()) {
+  if (source_engine == "postgres" && target_engine == "sqlite") {
     const Outcome outside = verify();
     CHECK(outside.status == 1);
     names_them(outside.output);
@@ -58,7 +58,10 @@ TEST_CASE_METHOD(LoadedPair, "a repair never brings back a value that has been o
   load();
   BankClerk clerk{*source, 3};
   for (int round = 0; round < 5; ++round) {
-    target->execute("UPDATE accounts SET cents = -1, note = 'wrong' WHERE id BETWEEN 1 AND 3");
+    // One at a time, or it could deadlock with the replicat.
+    for (const int id : {1, 2, 3})
+      target->execute(
+          fmt::format("UPDATE accounts SET cents = -1, note = 'wrong' WHERE id = {}", id));
     home.command("VERIFY REPLICAT rep, REPAIR");
     home.command("VERIFY REPLICAT rep");
   }

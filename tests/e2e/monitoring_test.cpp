@@ -152,7 +152,7 @@ TEST_CASE_METHOD(OneEngine, "INFO and DELETE reach trails, logging and checkpoin
   CHECK_THAT(
       home.command(fmt::format("DBLOGIN SOURCEDB {}\nINFO TRANDATA {}.t", source->url(), schema)),
       Contains(fmt::format("enabled for table {}.t (before image: {})", schema,
-                           engine == "sqlite" ? "whole row" : "key")));
+                           engine == "postgres" ? "key" : "whole row")));
   const std::string login = fmt::format("DBLOGIN SOURCEDB {}\n", target->url());
   if (engine == "postgres")
     CHECK_THAT(home.command(login + "INFO SCHEMATRANDATA public"),

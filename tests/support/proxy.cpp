@@ -58,6 +58,10 @@ void Proxy::accept_connections(const std::stop_token& stop) {
   }
 }
 
+bool Proxy::is_cut_by(std::size_t from, std::int64_t bytes) {
+  return from == 1 && bytes_until_cut_ > 0 && bytes_until_cut_.fetch_sub(bytes) <= bytes;
+}
+
 void Proxy::relay(const std::stop_token& stop, Descriptor client, int number) {
   const Descriptor server = connect_to(destination_);
   const std::array ends{client.get(), server.get()};
@@ -73,8 +77,8 @@ void Proxy::relay(const std::stop_token& stop, Descriptor client, int number) {
       if (size == 0 || (size < 0 && errno != EAGAIN)) return;
       if (size < 0 || (from == 1 && number < deaf_below_)) continue;
       if (from == 0) bytes_to_server_ += static_cast<std::uint64_t>(size);
-      if (send(ends.at(1 - from), buffer.data(), static_cast<std::size_t>(size), MSG_NOSIGNAL) !=
-          size) {
+      if (is_cut_by(from, size) || send(ends.at(1 - from), buffer.data(),
+                                        static_cast<std::size_t>(size), MSG_NOSIGNAL) != size) {
         return;
       }
     }

@@ -23,11 +23,14 @@ class Proxy {
   // Closes the connections that are open now.
   void cut() { cut_below_ = accepted_.load(); }
 
+  // Closes the connection that takes the server past so many more bytes.
+  void cut_after(std::int64_t bytes) { bytes_until_cut_ = bytes; }
   [[nodiscard]] std::uint64_t bytes_to_server() const { return bytes_to_server_; }
   [[nodiscard]] int connections() const { return accepted_; }
 
  private:
   void accept_connections(const std::stop_token& stop);
+  bool is_cut_by(std::size_t from, std::int64_t bytes);
   void relay(const std::stop_token& stop, Descriptor client, int number);
 
   std::uint16_t destination_;
@@ -38,6 +41,7 @@ class Proxy {
   std::atomic<int> deaf_below_ = 0;
   std::atomic<int> cut_below_ = 0;
   std::atomic<std::uint64_t> bytes_to_server_ = 0;
+  std::atomic<std::int64_t> bytes_until_cut_ = 0;
   std::list<std::jthread> relays_;
   std::jthread acceptor_;
 };

@@ -8,7 +8,7 @@
 namespace trailspan::test {
 
 RandomMigrations::RandomMigrations(Database& database, unsigned seed)
-    : database_{database}, is_sqlite_{database.url().starts_with("sqlite")}, random_{seed} {}
+    : database_{database}, is_postgres_{database.url().starts_with("postgres")}, random_{seed} {}
 
 void RandomMigrations::play() {
   std::string script = "BEGIN; ";
@@ -94,7 +94,7 @@ std::string RandomMigrations::alter(Table& table) {
   const std::string name = free_name('c', table.columns);
   if (name.empty()) return {};
   const Column& column = table.columns.emplace_back(Column{name, roll(2) == 0});
-  const bool is_volatile = !is_sqlite_ && !column.is_text && roll(3) == 0;
+  const bool is_volatile = is_postgres_ && !column.is_text && roll(3) == 0;
   return fmt::format("ALTER TABLE {} ADD COLUMN {} {} DEFAULT {}", table.name, name,
                      column.is_text ? "VARCHAR(20)" : "INTEGER",
                      is_volatile ? "(random() * 99)::int" : value(column));
@@ -103,7 +103,7 @@ std::string RandomMigrations::alter(Table& table) {
 std::string RandomMigrations::alter(Table& table, Column& column) {
   const std::size_t choice = roll(5);
   const std::string head = "ALTER TABLE " + table.name;
-  if (choice == 0 && !is_sqlite_) {
+  if (choice == 0 && is_postgres_) {
     const bool computes = !column.is_text && roll(2) == 0;
     return fmt::format("{} ALTER {} TYPE {}{}", head, column.name,
                        column.is_text ? "VARCHAR(30)" : "BIGINT", computes ? " USING id + 1" : "");

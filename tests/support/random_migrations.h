@@ -43,7 +43,7 @@ class RandomMigrations {
   static std::string rebuild(Table& table);
 
   Database& database_;
-  bool is_sqlite_;
+  bool is_postgres_;
   std::mt19937 random_;
   std::vector<Table> tables_;
   int counter_ = 0;
