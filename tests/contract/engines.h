@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "common/trail/moment.h"
 #include "tests/support/mysql.h"
 #include "tests/support/postgres.h"
 #include "tests/support/sqlite.h"
@@ -39,6 +40,15 @@ inline std::vector<std::pair<std::string, std::string>> engine_pairs() {
 }
 
 inline bool is_mysql(const std::string& engine) { return engine == "mariadb" || engine == "mysql"; }
+
+// After all that has been committed, and before all that will be.
+inline std::string time_between_commits(const std::string& engine) {
+  if (engine != "mariadb") return trail::format_commit_time(wall_clock());
+  // Its commit times are whole seconds.
+  const Timestamp next = std::chrono::ceil<std::chrono::seconds>(wall_clock());
+  wait_until("the next second has begun", [&] { return wall_clock() > next + 5ms; });
+  return trail::format_commit_time(next - 1us);
+}
 
 enum class Side : std::uint8_t { source, target };
 

@@ -19,11 +19,7 @@ struct OneEngine {
   std::string mark() {
     wait_until("the extract has caught up",
                [&] { return home.command("SEND ext, LOGEND").ends_with("YES\n"); });
-    if (engine != "mariadb") return trail::format_commit_time(wall_clock());
-    // Its commit times are whole seconds.
-    const Timestamp next = std::chrono::ceil<std::chrono::seconds>(wall_clock());
-    wait_until("the next second has begun", [&] { return wall_clock() > next + 5ms; });
-    return trail::format_commit_time(next - 1us);
+    return time_between_commits(engine);
   }
 
   // These fields of each change in a trail, as logdump gives them.

@@ -2,6 +2,7 @@
 
 #include "common/trail/moment.h"
 #include "tests/contract/engines.h"
+#include "tests/support/bank.h"
 #include "tests/support/checks.h"
 #include "tests/support/pipeline.h"
 #include "tests/support/random_workload.h"
@@ -13,7 +14,8 @@ namespace {
 // A pipeline whose trail aa is reversed into zz, which replicat BACK applies.
 struct Rollback {
   explicit Rollback(const std::string& engine, bool whole_rows = true)
-      : source{create_database(engine, Side::source)},
+      : engine_name{engine},
+        source{create_database(engine, Side::source)},
         target{create_database(engine, Side::target)},
         pipeline{*source,
                  *target,
@@ -24,7 +26,7 @@ struct Rollback {
   // A time between all that has been committed and all that will be.
   std::string mark() {
     pipeline.wait_until_caught_up();
-    return trail::format_commit_time(wall_clock());
+    return time_between_commits(engine_name);
   }
 
   Outcome reverse(std::vector<std::string> options = {}) {
@@ -60,6 +62,7 @@ struct Rollback {
     CHECK(disk().list(home.path() / "dirdat").size() == files);
   }
 
+  std::string engine_name;
   std::shared_ptr<Database> source;
   std::shared_ptr<Database> target;
   Pipeline pipeline;
@@ -93,8 +96,8 @@ TEST_CASE("a transaction that spans files is taken back whole, and a load is lef
   Rollback rollback{GENERATE(from_range(engine_names()))};
   rollback.pipeline.on_both("CREATE TABLE t (id INTEGER PRIMARY KEY, word TEXT)");
   rollback.source->execute(
-      "WITH RECURSIVE s (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < 40000) "
-      "INSERT INTO t SELECT n, 'a row that was there from the start, number ' || n FROM s");
+      with_numbers(40'000) +
+      "INSERT INTO t SELECT i, 'a row that was there from the start, number ' || i FROM n");
   const Rows before = rollback.source->rows("t");
   rollback.pipeline.start();
   rollback.home.command("LOAD REPLICAT rep");
