@@ -72,8 +72,8 @@ TEST_CASE_METHOD(EnginePairInTwoHomes,
 }
 
 TEST_CASE_METHOD(EnginePair, "a table that holds rows is overwritten only on request") {
-  pipeline.on_both("CREATE TABLE kept (id INTEGER PRIMARY KEY); CREATE TABLE empty (id INTEGER)");
-  source->execute("INSERT INTO kept VALUES (1); INSERT INTO empty VALUES (2)");
+  pipeline.on_both("CREATE TABLE kept (id INTEGER PRIMARY KEY); CREATE TABLE blank (id INTEGER)");
+  source->execute("INSERT INTO kept VALUES (1); INSERT INTO blank VALUES (2)");
   target->execute("INSERT INTO kept VALUES (99)");
 
   const Outcome refused = home.trailspan({"replicate", source->url(), target->url()});
@@ -83,11 +83,11 @@ TEST_CASE_METHOD(EnginePair, "a table that holds rows is overwritten only on req
 
   pipeline.start();
   CHECK_THAT(home.failing_command("LOAD REPLICAT rep"),
-             Contains("kept already holds rows") && Contains("empty: 1 row,"));
+             Contains("kept already holds rows") && Contains("blank: 1 row,"));
   source->execute("INSERT INTO kept VALUES (3)");
   pipeline.wait_until_caught_up();
   CHECK(target->rows("kept") == Rows{"3", "99"});
-  CHECK(target->rows("empty") == Rows{"2"});
+  CHECK(target->rows("blank") == Rows{"2"});
 
   CHECK_THAT(home.failing_command("LOAD REPLICAT rep, TABLE nowhere.t"),
              Contains("no table that the extract sends"));
