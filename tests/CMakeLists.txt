@@ -14,7 +14,7 @@ target_link_libraries(bench PRIVATE ts::tests_support)
 
 add_executable(soak soak/ledger.cpp soak/main.cpp soak/site.cpp soak/small_disk.cpp soak/trial.cpp)
 target_link_libraries(soak PRIVATE ts::tests_support)
-add_test(NAME soak COMMAND soak --faults 24 postgres:sqlite sqlite:postgres)
+add_test(NAME soak COMMAND soak --faults 24 postgres:sqlite sqlite:mariadb mariadb:postgres)
 
 trailspan_library(tests/fuzz ts::manager ts::snapshot ts::tests_support ts::tools_logdump)
 if(TRAILSPAN_FUZZ)

@@ -4,30 +4,16 @@
 #include <numeric>
 
 #include "common/base/text.h"
-#include "common/model/value_text.h"
 #include "engines/postgres/decoder.h"
 #include "engines/postgres/setup.h"
 #include "engines/sqlite/database_diff.h"
+#include "tests/fuzz/reading.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/postgres.h"
 #include "tests/support/sqlite.h"
 
 namespace trailspan::test {
 namespace {
-
-// Reads every value, as a replicat would.
-class Reading final : public RecordSink {
- public:
-  void write(const Record& record) override {
-    const auto* change = std::get_if<Change>(&record);
-    if (change == nullptr) return;
-    std::vector<Cell> cells(change->table->columns.size());
-    for (const Row row : {change->before, change->after}) {
-      decode_row(row, cells);
-      for (std::size_t i = 0; i < cells.size(); ++i) describe(change->table->columns[i], cells[i]);
-    }
-  }
-};
 
 mapping::Rules everything(int two_way_site = 0) {
   return {.included = {{.source = mapping::TablePattern::everything(),

@@ -18,7 +18,8 @@ bool FuzzTarget::accepts(std::string_view input) const {
 }
 
 std::vector<const FuzzTarget*> fuzz_targets() {
-  return {&kParameterFuzz, &kCommandFuzz, &kTrailFuzz, &kWireFuzz, &kPgoutputFuzz, &kPageFuzz};
+  return {&kParameterFuzz, &kCommandFuzz, &kTrailFuzz, &kWireFuzz,
+          &kPgoutputFuzz,  &kPageFuzz,    &kBinlogFuzz};
 }
 
 }  // namespace trailspan::test

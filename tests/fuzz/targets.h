@@ -25,6 +25,7 @@ extern const FuzzTarget kTrailFuzz;
 extern const FuzzTarget kWireFuzz;
 extern const FuzzTarget kPgoutputFuzz;
 extern const FuzzTarget kPageFuzz;
+extern const FuzzTarget kBinlogFuzz;
 
 std::vector<const FuzzTarget*> fuzz_targets();
 

@@ -119,7 +119,8 @@ int soak(const Arguments& arguments) {
   if (!plan.has_small_disks) fmt::print("No disk is filled, since only root can mount one.\n");
   std::vector<std::string> pairs = values_of(arguments, "");
   if (pairs.empty())
-    pairs = {"postgres:postgres", "postgres:sqlite", "sqlite:postgres", "sqlite:sqlite"};
+    pairs = {"postgres:postgres", "postgres:sqlite", "sqlite:postgres", "sqlite:sqlite",
+             "mariadb:mariadb"};
 
   std::vector<std::future<bool>> runs;
   for (const std::string& pair : pairs) {

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <stdexcept>
 
+#include "tests/support/mysql.h"
 #include "tests/support/postgres.h"
 #include "tests/support/sqlite.h"
 
@@ -35,6 +36,37 @@ class PostgresSite final : public Site {
  private:
   PostgresServer server_{{"shared_buffers = 32MB", "max_wal_size = 64MB", "min_wal_size = 32MB"}};
   std::unique_ptr<PostgresDatabase> database_ = server_.create_database();
+  Proxy link_{server_.port()};
+};
+
+class MysqlSite final : public Site {
+ public:
+  explicit MysqlSite(const std::string& flavour) : server_{flavour} {}
+
+  Database& database() override { return *database_; }
+  std::string url() override { return database_->url_for("root", link_.port()); }
+  Proxy* link() override { return &link_; }
+
+  void crash() override {
+    server_.crash();
+    server_.start();
+  }
+  void back_up() override {
+    server_.crash();
+    output_of({"cp", "-a", server_.data(), backup_});
+    server_.start();
+  }
+  void restore() override {
+    server_.crash();
+    remove_all(server_.data());
+    rename(backup_, server_.data());
+    server_.start();
+  }
+
+ private:
+  MysqlServer server_;
+  std::shared_ptr<MysqlDatabase> database_ = server_.create_database();
+  Path backup_ = server_.data().replace_filename("backup");
   Proxy link_{server_.port()};
 };
 
@@ -71,6 +103,7 @@ std::unique_ptr<Site> make_site(const std::string& engine) {
   const std::scoped_lock lock{one_at_a_time};
   if (engine == "sqlite") return std::make_unique<SqliteSite>();
   if (engine == "postgres") return std::make_unique<PostgresSite>();
+  if (engine == "mariadb" || engine == "mysql") return std::make_unique<MysqlSite>(engine);
   throw std::runtime_error{"there is no engine " + engine};
 }
 

@@ -194,7 +194,7 @@ TEST_CASE("every sample parameter file is right") {
                                           {"GLOBALS", Role::globals}};
   std::size_t samples = 0;
   for (const std::string& file : disk().list(source_folder() / "config")) {
-    if (file.ends_with(".service")) continue;
+    if (file.ends_with(".service") || file.ends_with(".yml")) continue;
     CHECK(parse(roles.at(file), read_text(source_folder() / "config" / file)).notices.empty());
     ++samples;
   }
