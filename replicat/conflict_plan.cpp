@@ -114,7 +114,8 @@ ConflictPlan::ConflictPlan(const mapping::Rule& rule, const Route& route, const 
       received{route.source},
       goes_by_version{rule.conflicts.go_by_version()} {
   const Columns columns{rule, route};
-  if (goes_by_version && target.versions) plan_versions(versions.emplace(VersionTable{}), columns, route, target);
+  if (goes_by_version && target.versions)
+    plan_versions(versions.emplace(VersionTable{}), columns, route, target);
   for (const auto& [conflict, groups] : rule.conflicts.resolutions)
     resolutions[conflict] = columns.plan(groups);
   // A rule for a row that differs is of no use unless something is compared.
