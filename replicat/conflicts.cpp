@@ -50,7 +50,10 @@ class ConflictResolver::Run {
     std::ranges::sort(keys_, {}, [&](RowChange row) { return row.before[route_.key[0]].value(); });
     for (std::size_t i = 0; i < keys_.size(); ++i) places_[keys_[i].before] = i;
     locked_ = owner_.target_.lock(route_, keys_);
-    if (plan_.versions) lock_versions(*plan_.versions);
+    if (plan_.versions) {
+      lock_versions(*plan_.versions);
+      join_spellings();
+    }
     for (std::size_t i = 0; i < width_; ++i)
       forms_.push_back(
           snapshot::common_form(plan_.received->columns[i], locked_.columns[i], false));
@@ -97,6 +100,28 @@ class ConflictResolver::Run {
     LockedRows again = owner_.target_.lock(route_, doubtful);
     for (std::size_t i = 0; i < doubtful.size(); ++i)
       locked_.rows[places_.at(doubtful[i].before)] = std::move(again.rows[i]);
+  }
+
+  // A collation may take several keys for one.
+  void join_spellings() {
+    boost::unordered_flat_map<std::string_view, std::size_t> first;
+    for (std::size_t i = 0; i < keys_.size(); ++i) {
+      if (const std::optional<std::string>& row = locked_.rows[i])
+        places_[keys_[i].before] = first.try_emplace(*row, i).first->second;
+    }
+  }
+
+  // The key as the row that it has found spells it.
+  const Cell* as_stored(const Cell* key, const Values& present) {
+    std::span<Cell> stored;
+    for (const std::size_t i : route_.key) {
+      const Column& column = plan_.table.columns[i];
+      const bool is_text = column.type == ValueType::text || column.encoding == Encoding::text;
+      if (!is_text || present[i].cell == key[i]) continue;
+      if (stored.empty()) std::copy_n(key, width_, (stored = batch_.allocate_row(width_)).begin());
+      stored[i] = present[i].cell;
+    }
+    return stored.empty() ? key : stored.data();
   }
 
   static PendingChange with(PendingChange change, RowChange row) {
@@ -199,8 +224,10 @@ class ConflictResolver::Run {
     // The other site had yet to get a new column, and so holds its default.
     const bool starts_anew = !destination_.writes_every_column && !destination_.mapper &&
                              held.version != Version::none && !held.site;
-    if (exists && after != nullptr && !starts_anew) return write(change, {key, after});
-    if (exists) write(change, {key, nullptr});
+    const Cell* const stored = exists ? as_stored(key, rows_[place]) : nullptr;
+    if (stored == key && after != nullptr && !starts_anew) return write(change, {key, after});
+    if (exists) out_->push_back(with(change, {stored, nullptr}));
+    rows_[place].clear();
     if (after != nullptr) write(change, {nullptr, after});
   }
 

@@ -54,8 +54,7 @@ void Versions::set(std::size_t row, Entry entry) {
 
 void Versions::write() {
   const std::size_t clock = route_.key.size();
-  std::vector<RowSet> sets{{&route_, {Operation::update, {clock, clock + 1, clock + 2}}},
-                           {&route_, {Operation::insert, route_.copied_columns()}}};
+  std::vector<RowSet> sets = empty_sets();
   for (const auto& [cells, entry, is_stored, is_changed] : slots_) {
     if (!is_changed) continue;
     cells[clock] = binary_cell(entry.version, memory_);
@@ -75,9 +74,30 @@ void Versions::write() {
   if (rejected.shape.operation == Operation::insert &&
       std::ranges::any_of(target_.lock(route_, std::move(keys)).rows, is_there))
     throw Yielded{"another session of the target has just written the same row"};
-  throw Error{
-      {.failed = fmt::format("cannot store versions in {}", route_.target.text()),
-       .cause = rejection->error.empty() ? "two keys count as one there" : rejection->error}};
+  write_each();
+}
+
+// A collation may take several keys for one, whose latest version must be the one to stay.
+void Versions::write_each() {
+  std::erase_if(slots_, [](const Slot& slot) { return !slot.is_changed; });
+  std::ranges::sort(slots_, {}, [](const Slot& slot) { return slot.entry.version; });
+  for (const Slot& slot : slots_) {
+    std::vector<RowSet> sets = empty_sets();
+    sets[0].rows.push_back({slot.cells.data(), slot.cells.data()});
+    sets[1].rows.push_back({nullptr, slot.cells.data()});
+    if (!target_.apply({sets.data(), 1})) continue;
+    if (const auto rejection = target_.apply({&sets[1], 1})) {
+      throw Error{{.failed = fmt::format("cannot store versions in {}", route_.target.text()),
+                   .cause = rejection->error}};
+    }
+  }
+}
+
+// For updates, and for inserts.
+std::vector<RowSet> Versions::empty_sets() const {
+  const std::size_t clock = route_.key.size();
+  return {{&route_, {Operation::update, {clock, clock + 1, clock + 2}}},
+          {&route_, {Operation::insert, route_.copied_columns()}}};
 }
 
 }  // namespace trailspan::replicat

@@ -38,6 +38,9 @@ class Versions {
     bool is_changed = false;
   };
 
+  [[nodiscard]] std::vector<RowSet> empty_sets() const;
+  void write_each();
+
   const Route& route_;
   Target& target_;
   Batch& memory_;

@@ -49,6 +49,7 @@ struct Engine {
   bool logs_old_values = false;
   // It can keep a version for each row, as TWOWAY needs.
   bool keeps_versions = false;
+  std::string_view two_way_limit{};  // beyond those of every engine
 
   // Throws if the rules ask a source for what this engine cannot do.
   void check(const mapping::Rules& captured) const;

@@ -62,9 +62,17 @@ void TableSql::create() {
   for (const ForeignKey& each : table_.foreign_keys) {
     dialect_.alters_in_place ? add_foreign_key(each) : parts.push_back(foreign_key(each));
   }
+  // Where DDL commits, a crash between two statements would leave the table without them.
+  for (const Outline::Index& index : outline_.indexes) {
+    if (!dialect_.commits || !is_stored(table_, index.columns)) continue;
+    parts.push_back(fmt::format("{}INDEX {} ({})", index.is_unique ? "UNIQUE " : "",
+                                quote_name(free_index_name()),
+                                column_names(table_, index.columns)));
+  }
   std::erase(parts, "");
   steps.push_back(step_at(TablePhase::table, fmt::format("CREATE TABLE {} ({})",
                                                          dialect_.name(name_), join(parts, ", "))));
+  if (dialect_.commits) return;
   for (const Outline::Index& index : outline_.indexes) add_index(index);
 }
 

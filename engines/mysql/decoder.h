@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "engines/api/version_pairer.h"
 #include "engines/mysql/assembler.h"
 #include "engines/mysql/row_decoder.h"
 
@@ -13,6 +14,8 @@ class Decoder final : private RecordSink {
  public:
   Decoder(const SourceOptions& options, Position start, std::string site);
 
+  // For each transaction that ends. False if another server has given it to us already.
+  bool count(const Transaction& transaction, const Place& end);
   // `transaction` must last until step() has returned false.
   void begin(Transaction& transaction, const std::string& file);
   // False once it has passed on all but the commit.
@@ -28,6 +31,8 @@ class Decoder final : private RecordSink {
 
  private:
   void write(const Record& record) override;
+  void pair(const Change& change);
+  void pass_on(const Record& record);
   void take(const Note& note);
   void take(const Query& query);
 
@@ -38,6 +43,8 @@ class Decoder final : private RecordSink {
   Charsets charsets_;
   History history_;
   RowDecoder rows_{history_, charsets_, [this](const Note& note) { take(note); }};
+  std::optional<VersionPairer> versions_;  // at a two-way site
+  const VersionPairer::Emit emit_ = [this](const Change& change) { pass_on(change); };
 
   RecordSink* sink_ = nullptr;
   Transaction* open_ = nullptr;

@@ -20,7 +20,9 @@ const Engine& engine() {
       .open_snapshot = make_snapshot,
       .plan_schema_copy = plan_schema_copy,
       .open_fence = make_fence,
-      .logs_old_values = true};
+      .logs_old_values = true,
+      .keeps_versions = true,
+      .two_way_limit = "TRUNCATE a table only while the other site does not write to it."};
   return kEngine;
 }
 

@@ -5,6 +5,7 @@
 #include "engines/mysql/catalog.h"
 #include "engines/mysql/notes.h"
 #include "engines/mysql/target_table.h"
+#include "engines/mysql/triggers.h"
 
 namespace trailspan::mysql {
 namespace {
@@ -20,28 +21,23 @@ constexpr const char* kTrigger = R"(
       'This database is not the live side. Trailspan has switched over; connect to the other one.';
   END IF)";
 
-constexpr Duration kLongestWait = 30s;
-
 // Each writer takes a shared lock on the fence's row, so changing the row waits for them all.
 class TriggerFence final : public Fence {
  public:
   TriggerFence(const DatabaseAddress& address, const CaptureName& capture)
-      : connection_{address}, name_{capture.text} {
-    // The application's statements queue behind ours, and lose any deadlock with it. MySQL cannot
-    // be told not to wait at all.
-    connection_.execute(
-        fmt::format("SET lock_wait_timeout = {}", connection_.is_mariadb() ? 0 : 1));
-  }
+      : connection_{address}, name_{capture.text} {}
 
   void build(const mapping::Rules& tables) override {
     create_own_table(connection_, "fences", kFences);
     connection_.execute(fmt::format("INSERT IGNORE INTO trailspan.fences VALUES ('{}', 0)", name_));
     std::set<std::pair<std::string, std::string>> present;
-    for (const auto& row : triggers()) present.emplace(row[1], row[2]);
+    for (const Trigger& each : list_triggers(connection_, name_ + "_"))
+      present.emplace(each.table, each.event);
     for (const auto& [table, body] : Catalog::read(connection_, tables).tables) {
       for (const char* event : {"INSERT", "UPDATE", "DELETE"}) {
         if (body.empty() || present.contains({table, event})) continue;
-        run_when_unlocked(fmt::format(kTrigger, fmt::format("{}_{:x}", name_, random_number()),
+        run_when_unlocked(connection_,
+                          fmt::format(kTrigger, fmt::format("{}_{:x}", name_, random_number()),
                                       event, quote_name(table), kReplicatVariable, name_));
       }
     }
@@ -68,7 +64,8 @@ class TriggerFence final : public Fence {
   bool remove() override {
     if (state().empty()) return false;
     open();
-    for (const auto& row : triggers()) run_when_unlocked("DROP TRIGGER " + quote_name(row[0]));
+    for (const Trigger& each : list_triggers(connection_, name_ + "_"))
+      run_when_unlocked(connection_, "DROP TRIGGER " + quote_name(each.name));
     connection_.execute(fmt::format("DELETE FROM trailspan.fences WHERE name = '{}'", name_));
     return true;
   }
@@ -86,26 +83,6 @@ class TriggerFence final : public Fence {
   void set(bool is_closed) {
     connection_.execute(fmt::format("UPDATE trailspan.fences SET is_closed = {} WHERE name = '{}'",
                                     is_closed, name_));
-  }
-
-  std::vector<std::vector<std::string>> triggers() {
-    return connection_
-        .execute(fmt::format("SELECT trigger_name, event_object_table, event_manipulation FROM "
-                             "information_schema.triggers WHERE trigger_schema = database() AND "
-                             "locate('{}_', trigger_name) = 1",
-                             name_))
-        .rows;
-  }
-
-  void run_when_unlocked(const std::string& sql) {
-    for (const Instant deadline = now() + kLongestWait;; wait_readable(-1, 1ms)) {
-      try {
-        connection_.execute(sql);
-        return;
-      } catch (const DatabaseError& error) {
-        if (!error.is_about_locks() || now() > deadline) throw;
-      }
-    }
   }
 
   Connection connection_;

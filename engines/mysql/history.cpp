@@ -9,6 +9,7 @@
 #include "engines/mysql/position.h"
 #include "engines/mysql/scratch.h"
 #include "engines/mysql/table_change.h"
+#include "engines/mysql/versions.h"
 
 namespace trailspan::mysql {
 namespace {
@@ -57,6 +58,19 @@ const Definition* History::find(const TableName& name) {
   if (is_wanted(name) && !catalog_.tables.contains(name.name))
     throw lost(name, "this user could not see it, or the DDL that made it was not logged");
   return find_known(name);
+}
+
+const Definition* History::find_versions(const TableName& name) {
+  if (options_.tables.two_way_site == 0 || name.schema != mapping::kOwnSchema) return nullptr;
+  for (const auto& each : catalog_.tables) {
+    const TableName table{connection_.database(), each.first};
+    if (versions_of(table) != name || !is_wanted(table) || find_known(table) == nullptr) continue;
+    const std::string body = versions_body(*find_known(table));
+    if (body.empty()) break;
+    return &versions_.try_emplace(body + name.name, Definition::parse(name, "", body))
+                .first->second;
+  }
+  return nullptr;
 }
 
 std::vector<const Definition*> History::children(const TableName& parent) {

@@ -23,6 +23,8 @@ class History {
   // Null for what is no table of the source's database. Throws if a wanted one is unknown.
   // Definitions last until the next follow().
   const Definition* find(const TableName& name);
+  // What a table of versions should be like. Null for any other, and at a site that has none.
+  const Definition* find_versions(const TableName& name);
   // The tables with a foreign key to that one.
   std::vector<const Definition*> children(const TableName& parent);
   [[nodiscard]] bool is_wanted(const TableName& name) const;
@@ -64,6 +66,7 @@ class History {
   Catalog catalog_;
   std::optional<CatalogId> id_;  // unless it has changed since
   std::map<std::string, Definition> parsed_;
+  std::map<std::string, Definition> versions_;  // by their bodies and names
   std::vector<Record> records_;
 };
 

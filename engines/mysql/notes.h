@@ -15,10 +15,11 @@ struct Note {
     marker = 1,
     tag = 2,        // of its own transaction
     announces = 3,  // the tag of a session's next DDL; an empty one takes that back
+    shift = 4,      // of the server whose number is the tag; see failover.h
   };
 
   Kind kind = Kind::marker;
-  std::uint64_t number = 0;  // the marker, or the session
+  std::uint64_t number = 0;  // the marker, the session or the shift
   std::string tag{};
 
   // For a transaction that is open.

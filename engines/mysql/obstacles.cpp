@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engines/mysql/position.h"
+#include "engines/mysql/versions.h"
 
 namespace trailspan::mysql {
 namespace {
@@ -130,11 +131,15 @@ std::vector<Error> find_source_obstacles(Connection& connection, const mapping::
     }
   };
   attempt([&] { require_row_logging(connection); });
+  if (rules.two_way_site != 0)
+    attempt([&] { require_own_numbers(connection, rules.two_way_site); });
   const Grants grants{connection};
   for (const std::optional<Error>& lack :
        {grants.find_lack({"REPLICATION SLAVE"}, {}),
         connection.is_mariadb() ? std::nullopt : grants.find_lack({"RELOAD", "PROCESS"}, {}),
         grants.find_lack({"SELECT"}, {connection.database()}),
+        rules.two_way_site == 0 ? std::nullopt
+                                : grants.find_lack({"TRIGGER"}, {connection.database()}),
         grants.find_lack(
             {"SELECT", "INSERT", "DELETE", "CREATE", "ALTER", "DROP", "INDEX", "REFERENCES"},
             {"trailspan%"})}) {
@@ -144,6 +149,7 @@ std::vector<Error> find_source_obstacles(Connection& connection, const mapping::
     if (body.empty()) continue;
     const Definition definition = Definition::parse({connection.database(), table}, "", body);
     attempt([&] { require_transactions(definition); });
+    if (rules.two_way_site != 0) attempt([&] { require_no_cascade(definition); });
   }
   return found;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engines/mysql/assembler.h"
+#include "engines/mysql/failover.h"
 #include "engines/mysql/statement.h"
 
 namespace trailspan::mysql {
@@ -24,20 +25,19 @@ bool changes_tables(Transaction& transaction, const std::string& database) {
   return false;
 }
 
-bool precedes(const Place& place, Timestamp time, const trail::Moment& moment) {
-  return std::is_lt(trail::compare({place.csn(), time}, moment));
-}
-
 }  // namespace
 
 std::optional<Position> find_past(Connection& connection, const CaptureName& capture,
                                   const Position& now, const trail::Moment& moment) {
   const DatabaseAddress& address = connection.address();
   const std::vector<Place> files = binlog_files(connection);
+  const auto precedes = [&](const Place& place, Timestamp time) {
+    return std::is_lt(trail::compare({place.csn(now.shift), time}, moment));
+  };
   // A stamp has only whole seconds.
   const auto first = std::find_if(files.rbegin(), files.rend(), [&](const Place& file) {
     const std::chrono::seconds began{read_stamp(address, file.file).time};
-    return precedes({file.file, 0}, Timestamp{&file == files.data() ? began : began + 1s}, moment);
+    return precedes({file.file, 0}, Timestamp{&file == files.data() ? began : began + 1s});
   });
   if (first == files.rend()) return std::nullopt;
 
@@ -48,13 +48,13 @@ std::optional<Position> find_past(Connection& connection, const CaptureName& cap
     scan_file(address, file.file, capture.folder, [&](Transaction& each, const Binlog& binlog) {
       const Place start{file.file, each.start};
       if (file.file == now.place.file && each.start >= now.place.offset) return false;
-      if (!found && !precedes(start, each.time, moment))
-        found = {start, binlog.stamp(), now.catalog};
+      if (!found && !precedes(start, each.time)) found = {start, binlog.stamp(), now.catalog};
       has_ddl = found && changes_tables(each, connection.database());
       return !has_ddl;
     });
   }
   if (has_ddl) return std::nullopt;
+  if (found) complete(*found, connection, capture.folder);
   return found.value_or(now);
 }
 

@@ -19,8 +19,8 @@ std::uint64_t Place::file_number() const {
   return parse_number(std::string_view{file}.substr(file.rfind('.') + 1)).value_or(0);
 }
 
-std::string Place::csn() const {
-  return fmt::format(FMT_COMPILE("{:06}:{:015}"), file_number(), offset);
+std::string Place::csn(std::uint64_t shift) const {
+  return fmt::format(FMT_COMPILE("{:06}:{:015}"), file_number() + shift, offset);
 }
 
 SourcePosition Position::encode() const {
@@ -28,6 +28,8 @@ SourcePosition Position::encode() const {
   ByteWriter out{position.bytes};
   out.fixed(kFormat).blob(place.file).varint(place.offset);
   out.varint(stamp.server).fixed(stamp.time).fixed(catalog);
+  captured.encode(out);
+  out.flag(is_nameless).varint(shift).varint(repeats_until);
   for (const auto& [session, tag] : announced) out.varint(session).blob(tag);
   return position;
 }
@@ -37,7 +39,12 @@ Position Position::decode(const SourcePosition& position) {
   require_format(in.fixed<std::uint8_t>(), kFormat, kSubject);
   Position decoded{{in.text(), in.varint()},
                    {static_cast<std::uint32_t>(in.varint()), in.fixed<std::uint32_t>()},
-                   in.fixed<CatalogId>()};
+                   in.fixed<CatalogId>(),
+                   {},
+                   Gtids::decode(in),
+                   in.flag(),
+                   in.varint(),
+                   in.varint()};
   while (!in.empty()) {
     const std::uint64_t session = in.varint();
     decoded.announced[session] = in.text();
@@ -63,8 +70,8 @@ std::vector<Place> binlog_files(Connection& connection) {
 Error broken_history(const Connection& connection, std::string cause) {
   return Error{{.failed = fmt::format("cannot resume capture from {}", connection.name()),
                 .cause = std::move(cause),
-                .remedy = "If SOURCEDB is right, changes may be lost: delete the groups, add them "
-                          "anew with new trails, and run LOAD REPLICAT group, REPLACE."}};
+                .remedy = fmt::format("If SOURCEDB is right, changes may be lost. To go on, {}",
+                                      kStartAgain)}};
 }
 
 }  // namespace trailspan::mysql

@@ -6,6 +6,7 @@
 
 #include "common/model/record.h"
 #include "engines/mysql/catalog.h"
+#include "engines/mysql/gtids.h"
 
 namespace trailspan::mysql {
 
@@ -15,9 +16,11 @@ struct Place {
 
   [[nodiscard]] std::uint64_t file_number() const;
   // Of the transaction that starts here.
-  [[nodiscard]] std::string csn() const;
+  [[nodiscard]] std::string csn(std::uint64_t shift) const;
   // Sorts behind every transaction before this place, and ahead of the rest.
-  [[nodiscard]] std::string csn_before() const { return Place{file, offset - 1}.csn(); }
+  [[nodiscard]] std::string csn_before(std::uint64_t shift) const {
+    return Place{file, offset - 1}.csn(shift);
+  }
 
   bool operator==(const Place&) const = default;
 };
@@ -36,6 +39,12 @@ struct Position {
   CatalogId catalog{};
   // The tags of replicats' sessions that have announced DDL, which can carry none itself.
   std::map<std::uint64_t, std::string> announced{};
+
+  // For a failover; see failover.h.
+  Gtids captured{};
+  bool is_nameless = false;  // the last transaction had no GTID
+  std::uint64_t shift = 0;
+  std::uint64_t repeats_until = 0;  // the last file that may hold what another server has given us
 
   [[nodiscard]] SourcePosition encode() const;
   static Position decode(const SourcePosition& position);

@@ -55,6 +55,12 @@ void RowDecoder::map(const Event& event) {
   mapped = {};
   if (name == kNotesTable) {
     mapped.layout.emplace(notes_, in, charsets_);
+  } else if (const Definition* const versions = history_.find_versions(name)) {
+    mapped.is_wanted = true;
+    try {
+      mapped.layout.emplace(*versions, in, charsets_);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it had yet to follow its table's DDL.
+    }
   } else if (const Definition* const definition = history_.find(name)) {
     mapped.is_wanted = history_.is_wanted(name);
     mapped.cascades.emplace(history_, *definition);
@@ -90,7 +96,7 @@ void RowDecoder::decode_rows(ByteReader& in, EventType type, const Header& heade
   // An insert that names no column may have no bytes at all.
   do {
     const ColumnList partial = read_row(in, type, header, layout);
-    if (!mapped.cascades && !has_before) take_note_(Note::decode(after_[1].value()));
+    if (&layout.definition() == &notes_ && !has_before) take_note_(Note::decode(after_[1].value()));
 
     const bool was_there = has_before && layout.is_current(before_);
     const bool is_there = has_after && layout.is_current(after_);

@@ -13,7 +13,7 @@ constexpr const char* kOtherObjects = R"(
   UNION ALL SELECT 'sequence', table_name FROM information_schema.tables
     WHERE table_schema = database() AND table_type = 'SEQUENCE'
   UNION ALL SELECT 'trigger', trigger_name FROM information_schema.triggers
-    WHERE trigger_schema = database()
+    WHERE trigger_schema = database() AND trigger_name NOT LIKE 'trailspan%'
   UNION ALL SELECT 'routine', routine_name FROM information_schema.routines
     WHERE routine_schema = database()
   UNION ALL SELECT 'event', event_name FROM information_schema.events

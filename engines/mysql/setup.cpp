@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include "engines/mysql/binlog.h"
+#include "engines/mysql/failover.h"
 #include "engines/mysql/notes.h"
 #include "engines/mysql/obstacles.h"
 #include "engines/mysql/past.h"
 #include "engines/mysql/registration.h"
+#include "engines/mysql/versions.h"
 
 namespace trailspan::mysql {
 namespace {
@@ -73,28 +75,33 @@ class MysqlSetup final : public SourceSetup {
     if (!read_registration(capture)) write_registration(capture, current_position(capture));
   }
 
-  void log_tables(const CaptureName& /*capture*/, const mapping::Rules& tables,
+  void log_tables(const CaptureName& capture, const mapping::Rules& tables,
                   const Print& /*print*/) override {
     require_row_logging(connection_);
     create_own_table(connection_, kNotesTable.name, kNotesBody);
     const auto wants_them = [](const mapping::Rule& rule) { return rule.old_values.are_wanted(); };
-    if (std::ranges::any_of(tables.included, wants_them)) require_whole_rows();
+    if (std::ranges::any_of(tables.included, wants_them) || tables.two_way_site != 0)
+      require_whole_rows();
+    if (tables.two_way_site != 0) keep_versions(connection_.address(), capture, tables);
   }
 
   bool unregister_capture(const CaptureName& capture) override {
+    drop_versions(connection_.address(), capture);
     if (!remove_registration(capture)) return false;
     connection_.execute("DROP DATABASE IF EXISTS " + capture.text);
     return true;
   }
 
-  SourcePosition position_now(const CaptureName& capture, std::string_view /*last_csn*/) override {
-    return current_position(capture).encode();
+  SourcePosition position_now(const CaptureName& capture, std::string_view last_csn) override {
+    Position position = current_position(capture);
+    position.shift = shift_past(connection_, position.place, last_csn);
+    return position.encode();
   }
 
   std::optional<LogStart> earliest(const CaptureName& capture) override {
     const std::optional<Position> start = read_registration(capture);
     if (!start) return std::nullopt;
-    return LogStart{start->encode(), start->place.csn()};
+    return LogStart{start->encode(), start->place.csn(start->shift)};
   }
 
   std::optional<SourcePosition> find_past(const CaptureName& capture,
@@ -141,6 +148,7 @@ class MysqlSetup final : public SourceSetup {
     } while (std::exchange(before, after) != after);
     position.catalog = after.save(capture);
     position.stamp = read_stamp(connection_.address(), position.place.file);
+    complete(position, connection_, capture.folder);
     return position;
   }
 

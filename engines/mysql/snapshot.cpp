@@ -4,8 +4,8 @@
 
 #include <numeric>
 
+#include "engines/mysql/failover.h"
 #include "engines/mysql/obstacles.h"
-#include "engines/mysql/position.h"
 #include "engines/mysql/row_writer.h"
 
 namespace trailspan::mysql {
@@ -101,7 +101,8 @@ class MysqlSnapshot final : public Snapshot {
       connection_.execute(kBegin);
     } else {
       require_row_logging(connection_);
-      csn_ = (connection_.is_mariadb() ? begin_paired : begin_under_lock)(connection_).csn_before();
+      const Place place = (connection_.is_mariadb() ? begin_paired : begin_under_lock)(connection_);
+      csn_ = place.csn_before(read_shift(connection_));
     }
     connection_.execute("SAVEPOINT unlocked");
   }

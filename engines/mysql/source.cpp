@@ -5,9 +5,11 @@
 #include <ranges>
 
 #include "engines/mysql/decoder.h"
+#include "engines/mysql/failover.h"
 #include "engines/mysql/obstacles.h"
 #include "engines/mysql/registration.h"
 #include "engines/mysql/snapshot.h"
+#include "engines/mysql/versions.h"
 
 namespace trailspan::mysql {
 namespace {
@@ -24,18 +26,21 @@ Position checked_start(Connection& control, const SourceOptions& options) {
   create_own_table(control, kNotesTable.name, kNotesBody);
   Position start = Position::decode(options.start);
   const std::vector<Place> files = binlog_files(control);
+  // A file keeps the number that its server had when it was begun.
+  const bool has_moved = control.execute("SELECT @@server_id").number() != start.stamp.server;
   const auto file = std::ranges::find(files, start.place.file, &Place::file);
-  if (file == files.end()) {
-    throw broken_history(control, fmt::format("it has no binlog file {}, which was purged or is "
-                                              "another server's",
-                                              start.place.file));
+  if (file != files.end() && file->offset >= start.place.offset &&
+      read_stamp(options.address, file->file) == start.stamp) {
+    start.shift = shift_past(control, start.place, start.place.csn(start.shift));
+    return start;
   }
-  if (file->offset < start.place.offset || read_stamp(options.address, file->file) != start.stamp) {
-    throw broken_history(control, fmt::format("its {} is not the file that was captured: the log "
-                                              "was reset or restored, or this is another server",
-                                              file->file));
-  }
-  return start;
+  if (has_moved) return fail_over(start, control, options.capture.folder);
+  throw broken_history(
+      control, file == files.end()
+                   ? fmt::format("its binlog file {} was purged", start.place.file)
+                   : fmt::format("its {} is not the file that was captured: the log was reset or "
+                                 "restored",
+                                 file->file));
 }
 
 class MysqlSource final : public Source {
@@ -45,6 +50,7 @@ class MysqlSource final : public Source {
         decoder_{options_, checked_start(control_, options_), make_site(control_.identity())} {}
 
   Flow read(RecordSink& sink) override {
+    follow_tables();
     const Instant deadline = now() + kSlice;
     for (int count = 1; count % kStepsPerClockCheck != 0 || now() < deadline; ++count) {
       is_decoding_ = is_decoding_ && decoder_.step(sink);
@@ -81,17 +87,26 @@ class MysqlSource final : public Source {
   }
 
  private:
+  // The server runs nothing of ours on DDL, so the triggers follow as soon as we have read it.
+  void follow_tables() {
+    const CatalogId catalog = decoder_.position().catalog;
+    if (options_.tables.two_way_site == 0 || versions_kept_for_ == catalog) return;
+    keep_versions(options_.address, options_.capture, options_.tables);
+    versions_kept_for_ = catalog;
+  }
+
   void take(const Event& event) {
     if (event.type == EventType::format && is_first_since_start(event)) decoder_.forget_sessions();
     Transaction* const ended = assembler_.take(event);
     if (ended == nullptr) return;
+    const bool is_new = decoder_.count(*ended, binlog_.place());
     if (ended->outcome == Outcome::prepared) {
       prepared_.insert_or_assign(ended->xa,
                                  std::exchange(ended->events, Spool{options_.capture.folder}));
       return;
     }
     auto held = prepared_.extract(ended->xa);
-    if (ended->outcome == Outcome::rolled_back) return;
+    if (ended->outcome == Outcome::rolled_back || !is_new) return;
     if (ended->outcome == Outcome::commits_prepared)
       ended->events = held ? std::move(held.mapped()) : find_prepared(*ended);
     decoder_.begin(*ended, binlog_.place().file);
@@ -134,6 +149,7 @@ class MysqlSource final : public Source {
   std::map<std::string, Spool> prepared_;
   bool is_decoding_ = false;
   std::optional<CatalogId> acknowledged_;
+  std::optional<CatalogId> versions_kept_for_;
   Interval idle_progress_{2s};
 };
 

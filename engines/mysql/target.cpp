@@ -13,6 +13,7 @@
 #include "engines/mysql/script.h"
 #include "engines/mysql/statement.h"
 #include "engines/mysql/target_table.h"
+#include "engines/mysql/versions.h"
 
 namespace trailspan::mysql {
 namespace {
@@ -77,7 +78,9 @@ class MysqlTarget final : public Target {
   TargetTable describe(const TableName& table) override {
     std::erase_if(routes_, [&](const auto& each) { return each.second.target == table; });
     tables_.erase(table);
-    return describe_table(connection_, definition(table));
+    TargetTable described = describe_table(connection_, definition(table));
+    described.versions = find_versions(connection_, definition(table));
+    return described;
   }
 
   bool has_partition(const TableName& /*table*/, const std::string& /*partition*/) override {
@@ -146,6 +149,12 @@ class MysqlTarget final : public Target {
   }
 
   std::string site() override { return make_site(connection_.identity()); }
+
+  void pass_version(Version version) override { mysql::pass_version(in_transaction(), version); }
+
+  void forget_versions(Version before) override {
+    yielding([&] { mysql::forget_versions(in_transaction(), before); });
+  }
 
   // TRUNCATE would commit.
   void truncate(std::span<const Truncate> tables) override {

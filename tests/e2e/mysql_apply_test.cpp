@@ -101,7 +101,9 @@ TEST_CASE_METHOD(MysqlScenario,
       home.command("VERIFY REPLICAT " + replicat);
       CHECK_THAT(home.command("SWITCHOVER REPLICAT " + replicat), Contains("Writes were paused"));
       // On MySQL it may have lost a deadlock with the making of the fence.
-      CHECK_THROWS_WITH(clerk.await_progress(), Contains(is_mariadb() ? "not the live side" : ""));
+      CHECK_THROWS_WITH(clerk.await_progress(),
+                        Contains("not the live side") ||
+                            Contains(is_mariadb() ? "not the live side" : "Deadlock found"));
       CHECK_THROWS_WITH(live.execute("DELETE FROM payments"), Contains("not the live side"));
     }
     CHECK(difference(live, next, kBankTables) == kEqual);

@@ -262,8 +262,14 @@ TEST_CASE_METHOD(MysqlScenario, "a binlog that is no longer the one that was rea
         fmt::format("EXTRACT ext\nSOURCEDB {}\nEXTTRAIL ./dirdat/aa\nTABLE app.*;", target->url()));
   }
   CHECK_THAT(start_until_abend("ext"),
-             Contains(mishap == "purge" ? "was purged" : "is not the file that was captured") &&
+             Contains(mishap == "other server" ? "it is another server"
+                      : mishap == "purge"      ? "was purged"
+                                               : "is not the file that was captured") &&
                  Contains("LOAD REPLICAT"));
+  if (mishap == "other server") return;
+  home.command("ALTER EXTRACT ext, BEGIN NOW\nSTART ext\nLOAD REPLICAT rep");
+  source->execute("INSERT INTO t VALUES (2, 2, 'later')");
+  CHECK(pipeline.difference({"t"}) == kEqual);
 }
 
 TEST_CASE_METHOD(MysqlScenario,

@@ -298,15 +298,12 @@ std::string random_write(std::mt19937& random, unsigned first) {
 }
 
 TEST_CASE_METHOD(TwoWay, "two sites that write the same keys through faults end identical") {
-  const char* const wanted = secure_getenv("TRAILSPAN_TEST_RUNS");
-  const auto runs =
-      static_cast<unsigned>(parse_number(wanted != nullptr ? wanted : "").value_or(5));
   start();
   const std::array<Database*, 2> sites{&source, &target};
   const std::array<std::string, 5> clocks{"micros", "micros - 30000000", "micros + 30000000",
                                           "micros / 1000000 * 1000000",
                                           source.value("SELECT trailspan.microseconds()")};
-  for (unsigned run = 0; run < runs; ++run) {
+  for (unsigned run = 0; run < random_runs(5); ++run) {
     const unsigned seed = Catch::rngSeed() + run;
     CAPTURE(seed);
     std::mt19937 random{seed};

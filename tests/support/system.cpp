@@ -143,4 +143,9 @@ Duration processor_time(pid_t id) {
   return used.tv_sec * 1s + used.tv_nsec / 1000 * 1us;
 }
 
+unsigned random_runs(unsigned usual) {
+  const char* const wanted = secure_getenv("TRAILSPAN_TEST_RUNS");
+  return wanted != nullptr ? static_cast<unsigned>(std::stoul(wanted)) : usual;
+}
+
 }  // namespace trailspan::test

@@ -81,4 +81,7 @@ bool is_alive(pid_t id);
 double megabytes(pid_t id, const std::string& field);
 Duration processor_time(pid_t id);
 
+// How often a test with random faults is to run, unless TRAILSPAN_TEST_RUNS says otherwise.
+unsigned random_runs(unsigned usual);
+
 }  // namespace trailspan::test

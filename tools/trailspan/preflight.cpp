@@ -68,9 +68,13 @@ class Preflight {
 
   void check_way_back() {
     plan_.limits = describe_two_way_limits(*snapshot_);
+    if (const std::string_view own = source_.engine->two_way_limit; !own.empty())
+      plan_.limits.emplace_back(own);
     if (!intent_.is_new || !connection_) return;
+    mapping::Rules captured = intent_.captured;
+    captured.two_way_site = 2;
     for (const Error& problem :
-         target_.engine->open_setup(target_.address)->find_obstacles(intent_.captured))
+         target_.engine->open_setup(target_.address)->find_obstacles(captured))
       note(problem);
     const auto theirs =
         target_.engine->open_snapshot(target_.address, intent_.captured, Snapshot::Anchor::none);
