@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/base/error.h"
+#include "engines/kafka/engine.h"
 #include "engines/mysql/engine.h"
 #include "engines/postgres/engine.h"
 #include "engines/sqlite/engine.h"
@@ -14,6 +15,7 @@ const Engine& engine_for(const DatabaseAddress& address) {
       &postgres::engine(),
       &mysql::engine(),
       &sqlite::engine(),
+      &kafka::engine(sqlite::engine()),
   };
   const std::string scheme = address.scheme();
   std::vector<std::string> known;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engines/api/publisher.h"
 #include "replicat/orphan_check.h"
 
 namespace trailspan::replicat {
@@ -26,7 +27,7 @@ Applier::Applier(Target& target, Router& router, process::Statistics& statistics
               }} {}
 
 void Applier::begin(const Begin& begin, const trail::Position& start) {
-  batch_.begin(begin.csn, start);
+  batch_.begin(begin, start);
   attempts_.begin();
   conflicts_.begin(begin);
   occasion_.note(begin);
@@ -122,7 +123,21 @@ std::optional<Gap> Applier::take(const Truncate& truncate) {
                          truncate.partition, table.text())};
       continue;
     }
-    truncates_.push_back({table, truncate.partition});
+    if ((truncate.is_split || rule->splits()) && may_share_ranges()) {
+      gap = {
+          .table = truncate.table,
+          .reason = fmt::format("it was truncated, and other replicats may write their ranges to "
+                                "{}. Empty that once, when all have stopped here",
+                                table.text()),
+          .is_split = true};
+      continue;
+    }
+    if (Publisher* const publisher = target_.publisher()) {
+      publisher->publish_truncate(table, {occasion_.csn, occasion_.transaction_id,
+                                          occasion_.commit_time, batch_.ordinal()});
+    } else {
+      truncates_.push_back({table, truncate.partition});
+    }
     forget_discards(truncate.table);
     statistics_.count_truncate(router_.line(truncate.table, table));
     ++operations_;
@@ -130,20 +145,36 @@ std::optional<Gap> Applier::take(const Truncate& truncate) {
   return gap;
 }
 
-void Applier::load(const Table& table, RowRun rows) {
+bool Applier::may_share_ranges() {
+  return target_.checkpoints().size() > 1 || target_.publisher() != nullptr;
+}
+
+void Applier::empty(std::span<const Truncate> targets, std::string_view csn) {
+  if (Publisher* const publisher = target_.publisher()) {
+    for (const Truncate& each : targets)
+      publisher->publish_truncate(each.table,
+                                  {.csn = csn, .time = wall_clock(), .is_loaded = true});
+  } else if (!targets.empty()) {
+    target_.truncate(targets);
+  }
+}
+
+void Applier::load(const Table& table, RowRun rows, std::string_view csn, std::uint64_t loaded) {
   const std::size_t columns = table.columns.size();
   // Each cell takes a byte or more, and a table may have no column at all.
   if (rows.count > (columns > 0 ? rows.bytes.size() / columns : kMostEmptyRows))
     ByteReader{rows.bytes, "a row"}.malformed("its run ends too early");
   for (const Destination* destination : router_.destinations(table)) {
-    if (load_as_set(*destination, rows)) continue;
+    if (target_.publisher() == nullptr && load_as_set(*destination, rows)) continue;
     // As changes, so that the row at fault is named, or goes as REPERROR says. Those that wait here
     // must go on waiting.
     Applier careful{target_, router_, statistics_, Method::net_change, discards_};
     careful.is_loading_ = true;
+    careful.writer_.load_from(csn);
     std::vector<Cell> cells(columns);
     ByteReader in{rows.bytes, "a row"};
-    for (std::uint64_t left = rows.count; left > 0; --left) {
+    for (std::uint64_t count = 1; count <= rows.count; ++count) {
+      careful.number(loaded + count);
       const Change row{.table = &table, .after = take_row(in, cells)};
       careful.take(*destination, row, careful.occasion_,
                    careful.attempts_.add(*destination, row, careful.occasion_));

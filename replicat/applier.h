@@ -18,6 +18,8 @@ class Applier {
 
   // Names the transaction that the following records belong to. `start` lies just before it.
   void begin(const Begin& begin, const trail::Position& start);
+  // The place of the next record in that transaction.
+  void number(std::uint64_t ordinal) { batch_.number(ordinal); }
   // A change of the source's. One that fails, now or when it is sent, goes as REPERROR says.
   void take(const Change& change);
   // One that throws Rejected if it fails, whatever REPERROR says.
@@ -28,10 +30,14 @@ class Applier {
                  const std::optional<expression::LastError>& error);
   // For a change that is in the terms of the destination's route already.
   void take_mapped(const Destination& destination, const Change& change);
-  // Returns a gap if a target lacks the partition that is meant.
+  // Returns a gap if a target cannot tell the rows that are meant from others.
   std::optional<Gap> take(const Truncate& truncate);
-  // Inserts at once, and ahead of whatever is waiting.
-  void load(const Table& table, RowRun rows);
+  // Each does so at once, and ahead of whatever is waiting. `csn` is the snapshot's, and `loaded`
+  // how many of the table's rows it has given before.
+  void empty(std::span<const Truncate> targets, std::string_view csn);
+  void load(const Table& table, RowRun rows, std::string_view csn, std::uint64_t loaded);
+  // Whether the other ranges of a table that @RANGE has split may be on this target too.
+  bool may_share_ranges();
 
   // Its rows are being replaced, so its discarded changes are out of date.
   void forget_discards(const TableName& source);

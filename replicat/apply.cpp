@@ -7,6 +7,7 @@
 
 #include "common/base/text.h"
 #include "common/model/value_text.h"
+#include "engines/api/publisher.h"
 #include "replicat/planner.h"
 
 namespace trailspan::replicat {
@@ -67,7 +68,8 @@ void apply_row_by_row(Changes changes, Target& target, const Rescue& rescue) {
 Rejected explain(const PendingChange& change, const Rejection& rejection) {
   const char* verb = change.operation == Operation::insert ? "insert" : "update";
   if (change.operation == Operation::remove) verb = "delete";
-  const auto& [csn, start] = *change.origin;
+  const std::string_view csn = change.origin->csn;
+  const trail::Position& start = change.origin->start;
   const Route& route = change.destination->route;
   std::string from = csn.empty() ? "" : fmt::format(", from the transaction with CSN {}", csn);
   if (!csn.empty() && !route.compares)
@@ -93,12 +95,23 @@ Rejected explain(const PendingChange& change, const Rejection& rejection) {
 void BatchWriter::apply(Batch& batch) {
   if (batch.changes().empty()) return;
   const auto reacts = [](const PendingChange& change) { return change.destination->reacts; };
-  if (method_ == Method::net_change && std::ranges::none_of(batch.changes(), reacts)) {
+  if (Publisher* const publisher = target_.publisher()) {
+    for (const PendingChange& change : batch.changes()) publish(change, *publisher);
+  } else if (method_ == Method::net_change && std::ranges::none_of(batch.changes(), reacts)) {
     apply_net_change(batch);
   } else {
     apply_row_by_row(pointers_to(batch.changes()), target_, rescue_);
   }
   batch.clear();
+}
+
+void BatchWriter::publish(const PendingChange& change, Publisher& publisher) {
+  const Origin& origin = *change.origin;
+  const auto rejection =
+      publisher.publish(change.destination->route, change.row,
+                        {snapshot_csn_ ? *snapshot_csn_ : origin.csn, origin.transaction_id,
+                         origin.time, change.ordinal, snapshot_csn_.has_value()});
+  if (rejection && !(rescue_ && rescue_(change, *rejection))) throw explain(change, *rejection);
 }
 
 // A rejection wastes all that was sent with it, so a table that has had one goes in pieces for a

@@ -35,10 +35,13 @@ class BatchWriter {
 
   // Empties the batch.
   void apply(Batch& batch);
+  // Its changes are rows of a snapshot.
+  void load_from(std::string_view csn) { snapshot_csn_ = csn; }
 
  private:
   using Changes = std::span<const PendingChange* const>;
 
+  void publish(const PendingChange& change, Publisher& publisher);
   void apply_net_change(Batch& batch);
   // False if the target has rejected any set.
   bool apply_in_pieces(Changes changes, std::size_t size, Batch& memory);
@@ -46,6 +49,7 @@ class BatchWriter {
   Target& target_;
   Method method_;
   Rescue rescue_;
+  std::optional<std::string> snapshot_csn_;
   std::map<std::size_t, int> troubled_;  // by lane: for how many more batches it goes in pieces
 };
 

@@ -9,15 +9,18 @@
 
 namespace trailspan::replicat {
 
-void Batch::begin(std::string_view csn, const trail::Position& start) {
-  csn_ = csn;
+void Batch::begin(const Begin& begin, const trail::Position& start) {
+  transaction_.note(begin);
+  ordinal_ = 0;
   start_ = start;
   origin_ = nullptr;
 }
 
 void Batch::add(const Destination& destination, const Change& change, std::size_t attempt) {
   if (origin_ == nullptr) {
-    origin_ = std::pmr::polymorphic_allocator<>{&memory_}.new_object<Origin>(keep(csn_), start_);
+    origin_ = std::pmr::polymorphic_allocator<>{&memory_}.new_object<Origin>(
+        keep(transaction_.csn), start_, keep(transaction_.transaction_id),
+        transaction_.commit_time);
   }
   const std::size_t columns = change.table->columns.size();
   const bool has_both = change.operation == Operation::update && !change.before.bytes.empty();
@@ -31,7 +34,8 @@ void Batch::add(const Destination& destination, const Change& change, std::size_
                               change.operation == Operation::remove ? nullptr : first.data()},
                       .origin = origin_,
                       .attempt = attempt,
-                      .version = change.version});
+                      .version = change.version,
+                      .ordinal = ordinal_});
   bytes_ += sizeof(PendingChange);
   if (change.operation == Operation::insert) return;
 
@@ -42,7 +46,7 @@ void Batch::add(const Destination& destination, const Change& change, std::size_
     if (before[column].sent() && definition.old_value_logged) continue;
     throw Error{
         {.failed = fmt::format("cannot find a row of {} from transaction {}",
-                               destination.route.target.text(), csn_),
+                               destination.route.target.text(), transaction_.csn),
          .cause = fmt::format("the source did not log the old value of {}", definition.name),
          .remedy = "Give the target the source's key, or name it with KEYCOLS."}};
   }

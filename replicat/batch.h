@@ -15,6 +15,8 @@ namespace trailspan::replicat {
 struct Origin {
   std::string_view csn{};
   trail::Position start{};  // just before its transaction
+  std::string_view transaction_id{};
+  Timestamp time{};
 };
 
 inline constexpr std::size_t kNoAttempt = SIZE_MAX;
@@ -27,6 +29,7 @@ struct PendingChange {
   const Origin* origin = nullptr;
   std::size_t attempt = kNoAttempt;  // see Attempts
   Version version{};
+  std::uint64_t ordinal = 0;  // see Provenance
 };
 
 // Hashes and compares rows by their key cells.
@@ -48,7 +51,10 @@ struct ByKey {
 class Batch {
  public:
   // Names the transaction that the following changes belong to.
-  void begin(std::string_view csn, const trail::Position& start);
+  void begin(const Begin& begin, const trail::Position& start);
+  // Of the following changes, until the next transaction.
+  void number(std::uint64_t ordinal) { ordinal_ = ordinal; }
+  [[nodiscard]] std::uint64_t ordinal() const { return ordinal_; }
   void add(const Destination& destination, const Change& change, std::size_t attempt = kNoAttempt);
   // With changes whose cells are in this batch.
   void replace(std::vector<PendingChange> changes) { changes_ = std::move(changes); }
@@ -67,7 +73,8 @@ class Batch {
   std::pmr::monotonic_buffer_resource memory_;
   std::size_t bytes_ = 0;
   std::vector<PendingChange> changes_;
-  std::string csn_;
+  std::uint64_t ordinal_ = 0;
+  expression::Occasion transaction_;
   trail::Position start_;
   const Origin* origin_ = nullptr;  // of those two, once a change has needed it
 };

@@ -68,7 +68,7 @@ struct Cascader::Children {
 };
 
 bool Cascader::close(const Gap& gap, const TableStates& states) {
-  if (gap.cascade.empty()) return false;
+  if (gap.cascade.empty() || session_.target.publisher() != nullptr) return false;
   if (Cascade cascade = Cascade::decode(gap.cascade); !cascade.links.empty()) {
     cascade_ = std::move(cascade);
     find_copies(states);

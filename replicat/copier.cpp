@@ -22,6 +22,14 @@ void unless_table_fails(Work work, Otherwise otherwise) {
   }
 }
 
+// Rows that are there already must make the load fail, and not be doubled.
+void require_key(const Table& source, const TableName& target) {
+  if (!source.key.empty()) return;
+  throw Error{{.failed = fmt::format("{} holds rows, which may be of this range", target.text()),
+               .cause = "the table has no key to tell by",
+               .remedy = "Give the whole table to one replicat."}};
+}
+
 }  // namespace
 
 void Copier::begin(SnapshotId snapshot, const std::string& csn, std::span<const Planned> tables) {
@@ -38,7 +46,8 @@ void Copier::begin(SnapshotId snapshot, const std::string& csn, std::span<const 
           }
           session_.router.destinations(*each.table);
           for (const TableName& target : each.targets) {
-            if (session_.target.holds_rows(target)) filled.push_back({target});
+            if (!session_.target.holds_rows(target)) continue;
+            each.shares_rows ? require_key(*each.table, target) : filled.push_back({target});
           }
           TableState& state = states_[name];
           state.phase = LoadPhase::copying;
@@ -50,12 +59,12 @@ void Copier::begin(SnapshotId snapshot, const std::string& csn, std::span<const 
         },
         [&](const char* why) { fail(name, why); });
   }
-  if (!filled.empty()) session_.target.truncate(filled);
+  session_.applier.empty(filled, csn);
 
   for (const Planned& each : tables) {
     TableState& state = states_[each.table->name];
     const bool indexes_later = state.phase == LoadPhase::copying && !each.shares_a_target &&
-                               each.rows >= kFewestRowsToIndexLater;
+                               !each.is_split && each.rows >= kFewestRowsToIndexLater;
     for (std::size_t i = 0; indexes_later && i < each.targets.size(); ++i) {
       std::ranges::move(session_.target.drop_indexes(each.targets[i]),
                         std::back_inserter(state.rebuild));
@@ -75,7 +84,8 @@ void Copier::take(const Answer& answer) {
   unless_table_fails(
       [&] {
         if (answer.kind == Answer::Kind::rows) {
-          session_.applier.load(*answer.table, {answer.bytes, answer.number});
+          session_.applier.load(*answer.table, {answer.bytes, answer.number}, state.csn,
+                                state.rows);
           state.rows += answer.number;
           progress_.count(answer.number);
         } else {
@@ -115,7 +125,7 @@ void Copier::start_again(const TableName& source) {
   for (const TableName& target : session_.router.survey(source).present) {
     if (session_.target.holds_rows(target)) filled.push_back({target});
   }
-  if (!filled.empty()) session_.target.truncate(filled);
+  session_.applier.empty(filled, {});
   leave(source);
   states_[source].is_ours = true;
   states_.want(source);
@@ -148,13 +158,17 @@ void Copier::catch_up(const trail::Position& since) {
   session_.reader.read_again(since, [&](const Record& record) {
     if (const auto* begin = std::get_if<Begin>(&record))
       session_.applier.begin(*begin, session_.reader.position());
+    session_.applier.number(session_.reader.ordinal());
     const TableName* const name = table_of(record);
     if (name == nullptr || states_[*name].phase != LoadPhase::copied) return;
     if (const auto* change = std::get_if<Change>(&record)) return session_.applier.take(*change);
     const auto* truncate = std::get_if<Truncate>(&record);
-    if (truncate != nullptr ? session_.applier.take(*truncate).has_value()
-                            : !cascader.close(std::get<Gap>(record), states_))
-      states_.want(*name);
+    const std::optional<Gap> gap =
+        truncate != nullptr ? session_.applier.take(*truncate) : std::get<Gap>(record);
+    if (!gap || cascader.close(*gap, states_)) return;
+    // Another load would leave the rows that it has just brought.
+    gap->is_split&& session_.applier.may_share_ranges() ? fail(*name, gap->reason)
+                                                        : states_.want(*name);
   });
   session_.applier.flush();
 }

@@ -17,10 +17,12 @@ class Copier {
   struct Planned {
     const Table* table = nullptr;
     std::uint64_t rows = 0;
+    bool is_split = false;     // by @RANGE
+    bool shares_rows = false;  // with other replicats, so its targets must not be emptied
     std::vector<TableName> targets{};
     bool shares_a_target = false;
   };
-  // Empties the targets.
+  // Empties the targets that are ours alone.
   void begin(SnapshotId snapshot, const std::string& csn, std::span<const Planned> tables);
   // For the answers to a request for rows.
   void take(const Answer& answer);

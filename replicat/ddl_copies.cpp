@@ -94,6 +94,7 @@ std::string_view hindrance(const Rules& rules, const Rule& rule, const TableName
       rule.applied_as(Operation::update) != Operation::update)
     return "its target is meant to keep rows that the source does not";
   if (rule.column_map && !rule.column_map->uses_defaults) return "its COLMAP has no USEDEFAULTS";
+  if (rule.splits()) return "it would run once for each @RANGE";
   return may_share_target(rules, rule, source, known) ? "other tables may share its target" : "";
 }
 

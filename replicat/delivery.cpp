@@ -67,7 +67,8 @@ void Delivery::run() {
 
 void Delivery::step() {
   if (const std::optional<Record> record = reader_.next()) {
-    if (is_behind_halfway(*record)) return;
+    if (is_behind_halfway()) return;
+    applier_.number(reader_.ordinal());
     if (table_of(*record) != nullptr && !admits(*record)) return versions_.pass_over(*record);
     std::visit([&](const auto& each) { take(each); }, *record);
   } else if (reader_.position() != committed_) {
@@ -85,13 +86,12 @@ void Delivery::find_halfway() {
       Halfway::find(target_, instantiation_owner(worker_.group, committed_.trail), committed_);
 }
 
-bool Delivery::is_behind_halfway(const Record& record) {
-  pending_.records = std::holds_alternative<Begin>(record) ? 0 : pending_.records + 1;
-  return halfway_ && pending_.records > 0 && pending_.records < halfway_->records;
+bool Delivery::is_behind_halfway() const {
+  return halfway_ && reader_.ordinal() > 0 && reader_.ordinal() < halfway_->records;
 }
 
 void Delivery::commit_halfway(std::string steps) {
-  halfway_ = {reader_.position(), pending_.records, std::move(steps)};
+  halfway_ = {reader_.position(), reader_.ordinal(), std::move(steps)};
   halfway_->save(target_, instantiation_owner(worker_.group, committed_.trail));
   target_.forget_ddl();
   const Pending rest = pending_;
@@ -222,7 +222,7 @@ void Delivery::take(const Ddl& ddl) {
   if (is_skipping_ || is_told_to_skip()) return;
   const bool had_ddl = std::exchange(pending_.has_ddl, true);
   const std::string csn = pending_.progress.csn;
-  if (halfway_ && pending_.records == halfway_->records) {
+  if (halfway_ && reader_.ordinal() == halfway_->records) {
     schema_->resume(halfway_->steps, {csn, reader_.position()});
   } else {
     pending_.has_ddl = schema_->take(ddl, {csn, reader_.position()}, [&](std::string steps) {

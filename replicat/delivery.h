@@ -46,7 +46,7 @@ class Delivery {
   void give_way(const Yielded& yielded);
   void rewind();
   void find_halfway();
-  bool is_behind_halfway(const Record& record);
+  [[nodiscard]] bool is_behind_halfway() const;
   void commit_halfway(std::string steps);
   void take(const Begin& begin);
   void take(const Change& change) { applier_.take(change); }
@@ -115,7 +115,6 @@ class Delivery {
     bool must_last = false;  // it is to be committed at once, and durably
     bool has_answer = false;
     bool has_ddl = false;
-    std::uint64_t records = 0;  // of the last transaction, that have been dealt with
   } pending_;
 };
 

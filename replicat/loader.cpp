@@ -59,7 +59,9 @@ bool Loader::take(const Answer& answer) {
   if (answer.kind == opened) {
     listing_ = {answer.snapshot, std::string{answer.bytes}};
   } else if (answer.kind == listed) {
-    if (listing_) listing_->tables.push_back({answer.table, answer.number});
+    if (listing_)
+      listing_->tables.push_back(
+          {answer.table, answer.number, mapping::Lineage::decode(answer.bytes).is_split});
   } else if (answer.kind == lost || answer.kind == refused) {
     log::warning(log::Event::load, fmt::format("The load needs a new snapshot: {}", answer.bytes));
     is_lost_ = true;
@@ -155,6 +157,9 @@ void Loader::choose(std::vector<Copier::Planned>& tables) {
     listed.insert(each.table->name);
     each.targets = session_.router.survey(each.table->name).present;
     for (const TableName& target : each.targets) sources_of[target].push_back(&each);
+    each.is_split = each.is_split || session_.worker.settings.tables.splits(each.table->name);
+    each.shares_rows = each.is_split && session_.applier.may_share_ranges();
+    if (each.shares_rows) states_[each.table->name].is_ours = true;  // nothing is overwritten
     const std::optional<Error> refusal = gate_.consider(each.table->name);
     if (refusal && is_task_) {
       copier_.fail(each.table->name, refusal->what());  // a task sees its snapshot only once

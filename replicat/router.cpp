@@ -146,9 +146,10 @@ void Router::check_named_targets(bool awaits_ddl) {
 void Router::check_target(const mapping::Rule& rule) {
   const TableName target = find_target(rule, {rule.source.schema.text, rule.source.table.text});
   if (!rule.column_map) return;
-  const std::vector<std::string> columns = writable_columns(target_.describe(target));
+  const mapping::TargetColumns columns = writable_columns(target_.describe(target));
+  if (!columns) return;
   for (const mapping::Assignment& entry : rule.column_map->columns)
-    mapping::assigned_column(entry, columns);
+    mapping::assigned_column(entry, *columns);
 }
 
 Destination& Router::add(const Table& source, const MappedTable& mapped) {
@@ -187,7 +188,7 @@ const std::vector<const Destination*>& Router::destinations(const Table& source)
     if (const mapping::Rule* exception = mapped.rule->exception.get())
       added.exception = &add(source, {exception, find_target(*exception, source.name)});
     if (added.route.key_kind == KeyKind::whole_row && !mapped.rule->only_inserts() &&
-        keyless_.insert(mapped.target).second) {
+        target_.publisher() == nullptr && keyless_.insert(mapped.target).second) {
       log::warning(log::Event::no_unique_key,
                    fmt::format("No unique key is defined for table {}. Updates and deletes compare "
                                "all columns, and scan the table.",
@@ -210,8 +211,8 @@ const Table& Router::own_columns(const TableName& target) {
   if (const auto known = own_columns_.find(target); known != own_columns_.end())
     return known->second;
   Table table{target};
-  for (std::string& name : writable_columns(target_.describe(target)))
-    table.columns.push_back({std::move(name)});
+  mapping::TargetColumns columns = writable_columns(target_.describe(target));
+  for (std::string& name : columns.value()) table.columns.push_back({std::move(name)});
   return own_columns_[target] = std::move(table);
 }
 

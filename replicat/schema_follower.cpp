@@ -45,7 +45,7 @@ bool SchemaFollower::take(const Ddl& ddl, const Origin& origin,
   for (const DdlObject& each : ddl.objects) {
     if (auto selected = mapping::select_ddl(rules_, each)) objects.push_back(std::move(*selected));
   }
-  if (objects.empty()) return false;
+  if (objects.empty() || session_.target.publisher() != nullptr) return false;
 
   session_.applier.flush();
   for (const DdlObject& object : objects) plan(ddl, object, origin.csn);
@@ -372,6 +372,7 @@ FindParent SchemaFollower::parents() const {
 
 bool SchemaFollower::mend(const Gap& gap) {
   if (gap.follows_ddl && followed_.contains(gap.table)) return true;
+  if (gap.is_split) return false;
   const auto follows = [&](const mapping::Rule* rule) {
     return hindrance(rules_, *rule, gap.table, loader_.states()).empty();
   };

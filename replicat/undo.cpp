@@ -198,6 +198,11 @@ void run_undo(undo::Request request, const Print& print) {
       return;
     }
     target = engine_for(database).open_target(database);
+    if (target->publisher() != nullptr) {
+      throw Error{
+          {.failed = fmt::format("{} has no rows to take changes back from", database.text()),
+           .remedy = "Use UNDO EXTRACT, whose changes reach it like any others."}};
+    }
     target->set_tag(is_source ? "" : settings.tag);
     Undoer{side.rules, *target}.run(*reversal);
   } catch (Error& error) {

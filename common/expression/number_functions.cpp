@@ -64,7 +64,6 @@ std::vector<Term> key_of(const Call& call) {
 Term range(const Call& call) {
   const int total = call.constant(1, 1, kMostRanges);
   const int wanted = call.constant(0, 1, total);
-  call.inputs.splits = true;
   return {Type::integer,
           [columns = call.size() > 2 ? call.values(2) : key_of(call), total, wanted](Frame& frame) {
             std::uint64_t hash = 0;

@@ -23,7 +23,6 @@ struct Inputs {
   std::set<std::size_t> columns{};      // by their bare names
   std::set<std::size_t> old_columns{};  // through @BEFORE
   bool is_repeatable = true;            // the row's own values decide it, whenever it is asked
-  bool splits = false;                  // it has @RANGE
 };
 
 // A column, in one of a change's images.

@@ -67,7 +67,6 @@ void Filters::extend(Lineage& lineage) const {
   };
   std::ranges::for_each(of_changes_, object);
   for (const Test& test : of_rows_) {
-    if (test.program.inputs().splits) lineage.is_split = true;
     if (std::ranges::any_of(test.program.inputs().columns, is_unrepeatable)) object(test);
   }
 }

@@ -25,6 +25,7 @@ Mapper::Mapper(const Rule& rule, const Table& source, const TargetColumns& targe
 
 Lineage Mapper::extend(Lineage lineage) const {
   lineage.is_shaped = lineage.is_shaped || rule_.shapes_rows();
+  lineage.is_split = lineage.is_split || rule_.splits();
   filters_.extend(lineage);
   projection_.extend(lineage);
   if (!rule_.operations.all()) lineage.obstacle = "some operations are ignored for it";

@@ -37,6 +37,24 @@ bool Rule::shapes_rows() const {
   return shapes_columns() || !filters.empty() || !operations.inserts;
 }
 
+bool Rule::splits() const {
+  std::vector<const expression::Node*> unseen;
+  unseen.reserve(filters.size());
+  for (const Filter& filter : filters) unseen.push_back(&filter.condition.root);
+  while (!unseen.empty()) {
+    const expression::Node& node = *unseen.back();
+    unseen.pop_back();
+    if (node.kind == expression::Piece::Kind::function && equal_ignoring_case(node.text, "@RANGE"))
+      return true;
+    for (const expression::Node& operand : node.operands) unseen.push_back(&operand);
+  }
+  return false;
+}
+
+bool Rules::splits(const TableName& table) const {
+  return std::ranges::any_of(matching(table), &Rule::splits);
+}
+
 bool Rule::is_plain() const {
   return !shapes_rows() && tokens.empty() && operations.all() &&
          applied_as(Operation::update) == Operation::update &&

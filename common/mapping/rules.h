@@ -102,6 +102,8 @@ struct Rule {
   [[nodiscard]] bool redefines() const { return shapes_columns() || has_target(); }
   // A table's rows come out fewer, or with other columns.
   [[nodiscard]] bool shapes_rows() const;
+  // A filter has @RANGE, so other groups may take the rest of a table's rows.
+  [[nodiscard]] bool splits() const;
   // Every change passes just as it is, so it needs no Mapper.
   [[nodiscard]] bool is_plain() const;
   // Puts the statement's place in front of the message.
@@ -132,6 +134,7 @@ struct Rules {
   [[nodiscard]] const Rule* for_schema(const std::string& schema) const;
   // Of MAPs: the name of an object that goes with its schema.
   [[nodiscard]] TableName in_target_schema(const TableName& name) const;
+  [[nodiscard]] bool splits(const TableName& table) const;
   [[nodiscard]] bool selects_sequence(const TableName& sequence) const;
   [[nodiscard]] bool selects_truncate(const TableName& table) const;
 

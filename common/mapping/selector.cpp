@@ -56,14 +56,17 @@ std::string_view misfit(const Rule& rule, Question::Kind kind) {
 }
 
 // The source's definitions do not fit a table that a TABLE redefines, and may hold what it hides.
+// DDL on a split table would run once for each range.
 void hide_if_redefined(const Rules& rules, DdlObject& object) {
   for (const std::optional<DdlPlace>& place : {object.before, object.after}) {
     const auto name = place ? rules.taken_as(place->name, place->owner) : std::nullopt;
-    if (!name || object.type != kTableType || !only_rule(rules, *name).redefines()) continue;
+    if (!name || object.type != kTableType) continue;
     const Rule& rule = only_rule(rules, *name);
+    if (!rule.redefines() && !rule.splits()) continue;
     const DdlPlace shown{name_in_trail(rule, *name)};
     const DdlStep note{.need = DdlStep::Need::optional,
-                       .what = fmt::format("DDL, since the TABLE at {} redefines it", rule.place)};
+                       .what = fmt::format("DDL, since the TABLE at {} {} it", rule.place,
+                                           rule.redefines() ? "redefines" : "splits")};
     object = {.type = object.type,
               .before = shown,
               .after = shown,
@@ -125,12 +128,14 @@ void Selector::take(const Change& change) {
 
 void Selector::take(Truncate truncate) {
   if (!rules_.selects_truncate(truncate.table)) return;
+  truncate.is_split = truncate.is_split || only_rule(rules_, truncate.table).splits();
   truncate.table = name_in_trail(only_rule(rules_, truncate.table), truncate.table);
   output_.write(truncate);
 }
 
 void Selector::take(Gap gap) {
   if (!rules_.selects(gap.table)) return;
+  gap.is_split = gap.is_split || only_rule(rules_, gap.table).splits();
   gap.table = name_in_trail(only_rule(rules_, gap.table), gap.table);
   if (!gap.cascade.empty())
     gap.cascade = select_cascade(rules_, Cascade::decode(gap.cascade)).encode();

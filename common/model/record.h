@@ -70,6 +70,7 @@ struct Change {
 struct Truncate {
   TableName table{};
   std::string partition{};  // which rows, in the source engine's terms; empty for all
+  bool is_split = false;    // the trail has only one @RANGE of the table's rows
 };
 
 // Rows of the table changed without the source logging them, so a copy is no longer equal.
@@ -78,6 +79,7 @@ struct Gap {
   std::string reason{};
   bool follows_ddl = false;  // a copy that has followed the Ddl before it is equal after all
   std::string cascade{};     // an encoded Cascade, if that is why, with which a copy can be mended
+  bool is_split = false;     // as of a Truncate
 };
 
 // A sequence has given out the numbers up to this one, by now or soon after.

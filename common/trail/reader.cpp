@@ -50,6 +50,7 @@ std::optional<Record> Reader::next() {
   }
   try {
     Record record = decode_record(records_, handles_);
+    ordinal_ = std::holds_alternative<Begin>(record) ? 0 : ordinal_ + 1;
     if (std::holds_alternative<Commit>(record)) {
       position_ = {position_.trail, frame_.end, frame_.checksum};
     }

@@ -32,6 +32,8 @@ class Reader {
 
   // Just after the last Commit that next() returned.
   [[nodiscard]] const Position& position() const { return position_; }
+  // The last record's place in its transaction, whose Begin has 0.
+  [[nodiscard]] std::uint64_t ordinal() const { return ordinal_; }
   // Of the last record.
   [[nodiscard]] bool is_encrypted() const { return frame_.is_encrypted; }
   // From here on a record that is not encrypted throws, since anyone could have written it.
@@ -50,6 +52,7 @@ class Reader {
   Location durable_end_;
   FrameScanner scanner_;
   Frame frame_;
+  std::uint64_t ordinal_ = 0;
   bool requires_encryption_ = false;
   ByteReader records_{{}, ""};
 

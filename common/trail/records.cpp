@@ -20,6 +20,10 @@ enum class RecordKind : std::uint8_t {
   sequence = 11,
 };
 
+// In the number of a truncate or a gap.
+constexpr std::uint64_t kFollowsDdl = 1;
+constexpr std::uint64_t kSplit = 2;
+
 constexpr unsigned kNullable = 1;
 constexpr unsigned kOldValueLogged = 2;
 constexpr unsigned kWithheld = 4;
@@ -108,11 +112,12 @@ void encode_record(ByteWriter out, const Record& record, TableHandle handle) {
             }
           },
           [&](const Truncate& truncate) {
-            put(out, RecordKind::truncate, 0,
+            put(out, RecordKind::truncate, truncate.is_split ? kSplit : 0,
                 {truncate.table.schema, truncate.table.name, truncate.partition});
           },
           [&](const Gap& gap) {
-            put(out, RecordKind::gap, gap.follows_ddl ? 1 : 0,
+            put(out, RecordKind::gap,
+                (gap.follows_ddl ? kFollowsDdl : 0) | (gap.is_split ? kSplit : 0),
                 {gap.table.schema, gap.table.name, gap.reason, gap.cascade});
           },
           [&](const Ddl& ddl) { put(out, RecordKind::ddl, 0, {ddl.encode()}); },
@@ -158,12 +163,15 @@ Record decode_record(ByteReader& in, const std::vector<const Table*>& tables) {
     case RecordKind::commit:
       return Commit{{raw.text(0)}};
     case RecordKind::truncate:
-      return Truncate{.table = {raw.text(0), raw.text(1)}, .partition = raw.text(2)};
+      return Truncate{.table = {raw.text(0), raw.text(1)},
+                      .partition = raw.text(2),
+                      .is_split = (raw.number & kSplit) != 0};
     case RecordKind::gap:
       return Gap{.table = {raw.text(0), raw.text(1)},
                  .reason = raw.text(2),
-                 .follows_ddl = raw.number != 0,
-                 .cascade = raw.text(3)};
+                 .follows_ddl = (raw.number & kFollowsDdl) != 0,
+                 .cascade = raw.text(3),
+                 .is_split = (raw.number & kSplit) != 0};
     case RecordKind::ddl:
       return Ddl::decode(raw.fields[0]);
     case RecordKind::sequence:

@@ -28,7 +28,7 @@ struct SchemaRequest {
 
 struct Engine {
   std::vector<std::string_view> schemes;
-  // Where a name with no schema lies, for one who logs in there.
+  // Where a name with no schema lies, for one who logs in there. Empty if it has no schemas.
   std::string (*default_schema)(const DatabaseAddress&);
   std::unique_ptr<SourceSetup> (*open_setup)(const DatabaseAddress&);
   // Proves that the log goes on from the options' start with nothing lost, or throws.
@@ -45,6 +45,8 @@ struct Engine {
   std::unique_ptr<Fence> (*open_fence)(const DatabaseAddress&, const CaptureName&) = nullptr;
   // Makes an empty database. Null unless the rest of a URL is the path of a file.
   void (*create_file)(const Path&) = nullptr;
+  // It is only ever a target, and what would read from it throws.
+  bool only_receives = false;
   // Whole old rows are logged without being asked for.
   bool logs_old_values = false;
   // It can keep a version for each row, as TWOWAY needs.

@@ -28,7 +28,8 @@ std::optional<TableName> find_table(Target& target, const mapping::TablePattern&
   return pick_table(wanted, target.find_tables({wanted.schema.text, wanted.table.text}));
 }
 
-std::vector<std::string> writable_columns(const TargetTable& target) {
+std::optional<std::vector<std::string>> writable_columns(const TargetTable& target) {
+  if (target.takes_any_columns) return std::nullopt;
   std::vector<std::string> names;
   for (const TargetColumn& column : target.columns) {
     if (!column.generated) names.push_back(column.name);
@@ -41,6 +42,10 @@ std::vector<std::string> match_columns(const Table& source, const TableName& nam
   const std::vector<std::string> names = names_of(target.columns);
   std::vector<std::string> mapped;
   for (const Column& column : source.columns) {
+    if (target.takes_any_columns) {
+      mapped.push_back(column.withheld ? "" : column.name);
+      continue;
+    }
     const auto place = mapping::resolve({column.name}, names);
     // The target computes its generated columns itself, and may do without the source's.
     if (place ? target.columns[*place].generated : column.withheld) {

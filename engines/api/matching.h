@@ -16,7 +16,8 @@ std::optional<TableName> pick_table(const mapping::TablePattern& wanted,
 
 std::optional<TableName> find_table(Target& target, const mapping::TablePattern& wanted);
 
-std::vector<std::string> writable_columns(const TargetTable& target);
+// Nothing if it takes any.
+std::optional<std::vector<std::string>> writable_columns(const TargetTable& target);
 
 // One name per column of `source`; empty where the target computes the value itself. Throws if a
 // value would have no place.

@@ -26,6 +26,7 @@ struct TargetColumn {
 
 struct TargetTable {
   std::vector<TargetColumn> columns{};
+  bool takes_any_columns = false;  // and so lists none
   // Those that the target enforces at once, on columns that are never NULL. The primary key first.
   std::vector<ColumnList> unique_keys{};
   // Our writes run code there, which may see their order and their number.
@@ -185,15 +186,19 @@ class Yielded : public Error {
   explicit Yielded(std::string what) : Error{Recovery::retry, {.failed = std::move(what)}} {}
 };
 
+class Publisher;
+
 // Writes begin a transaction, which only commit() ends well. A passing fault throws an Error that
 // may be retried, after which the Target is spent.
 class Target {
  public:
   virtual ~Target() = default;
 
+  // If there is one, changes go to it, and none of the calls on rows or DDL below is made.
+  virtual Publisher* publisher() { return nullptr; }
+
   // Durably takes over the group's checkpoint. Nothing if it is missing and ought not to be.
-  // Throws if a later process has it. A target with no place for a checkpoint answers with the
-  // home's copy, and so delivers at least once.
+  // Throws if a later process has it.
   virtual std::optional<Claim> claim(const ClaimRequest& request) = 0;
 
   virtual void forget_checkpoint(const std::string& group, trail::TrailId trail) = 0;

@@ -16,6 +16,12 @@ constexpr Duration kShortestPause = 4ms;
 constexpr Duration kLongestPause = 100ms;
 constexpr std::int64_t kBytesPerPause = 3 * kMegabyte;  // Linux lets a sender buffer four
 
+// A transaction that outgrows it is written to disk and read back a row at a time, which takes
+// three times as long.
+constexpr const char* kDecodingMemory = R"(
+  SELECT set_config(name, '256MB', false) FROM pg_settings
+  WHERE name = 'logical_decoding_work_mem' AND source = 'default')";
+
 // pgoutput's options, each as `layout` with its name and value. With protocol 1 the server sends
 // whole transactions only, and has already dropped what a savepoint rolled back.
 std::string plugin_options(fmt::format_string<const char*&, const char*&> layout,
@@ -36,6 +42,7 @@ std::string plugin_options(fmt::format_string<const char*&, const char*&> layout
 
 StreamFeed::StreamFeed(const DatabaseAddress& address, const std::string& slot, Encoding encoding)
     : connection_{address, slot, Protocol::replication}, descriptor_{connection_.descriptor()} {
+  connection_.execute(kDecodingMemory);
   connection_.start_copy(fmt::format("START_REPLICATION SLOT {} LOGICAL 0/0 ({})", quote_name(slot),
                                      plugin_options("{} '{}'", encoding)));
   reporter_ = std::thread{&StreamFeed::report_regularly, this};
@@ -112,25 +119,30 @@ void StreamFeed::report(bool ask_for_reply) {
   connection_.write_copy(status);
 }
 
-BulkFeed::BulkFeed(Connection& connection, const std::string& slot, Encoding encoding, Lsn end)
-    : connection_{connection}, end_{end} {
+BulkFeed::BulkFeed(Connection& connection, const std::string& slot, Encoding encoding, Lsn end,
+                   std::uint64_t most)
+    : connection_{connection}, end_{end}, room_{most} {
   // COPY takes no parameters. The slot's name is ours, and has only letters, digits and _.
   connection_.start_copy(
-      fmt::format("COPY (SELECT data FROM pg_logical_slot_peek_binary_changes('{}', '{}', NULL, "
+      fmt::format("COPY (SELECT data FROM pg_logical_slot_peek_binary_changes('{}', '{}', {}, "
                   "{})) TO STDOUT (FORMAT binary)",
-                  slot, to_text(end), plugin_options("'{}', '{}'", encoding)));
+                  slot, to_text(end), most, plugin_options("'{}', '{}'", encoding)));
 }
 
 std::optional<std::string_view> BulkFeed::next() {
-  if (const auto row = rows_.next(connection_)) return row->substr(sizeof(std::uint32_t));
+  if (const auto row = rows_.next(connection_)) {
+    if (room_ > 0) --room_;
+    return row->substr(sizeof(std::uint32_t));
+  }
   connection_.check_silence();
   return std::nullopt;
 }
 
 void limit_bulk_reads(Connection& connection) {
+  connection.execute(kDecodingMemory);
   // Not every user may set temp_file_limit, and then the timeout alone bounds the file.
   connection.execute(R"(
-    SET work_mem = '64MB';
+    SET work_mem = '16MB';
     SET statement_timeout = '60s';
     SELECT set_config(name, '2GB', false) FROM pg_settings
     WHERE name = 'temp_file_limit' AND setting = '-1' AND has_parameter_privilege(name, 'SET'))");

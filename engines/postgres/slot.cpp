@@ -78,6 +78,10 @@ Slot::State Slot::inspect(Lsn position) {
   return state;
 }
 
+void Slot::advance(Lsn lsn) {
+  connection_.execute("SELECT pg_replication_slot_advance($1, $2)", {name(), to_text(lsn)});
+}
+
 void Slot::await_release() {
   const Instant began = now();
   for (Duration pause = 1ms;; pause = std::min<Duration>(pause * 2, 100ms)) {

@@ -31,6 +31,7 @@ class Slot {
   State inspect(Lsn position);
   // Waits until no other session is using the slot.
   void await_release();
+  void advance(Lsn lsn);
 
  private:
   Connection& connection_;

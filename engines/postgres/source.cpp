@@ -20,9 +20,18 @@ namespace {
 constexpr Duration kSlice = 50ms;
 constexpr int kMessagesPerClockCheck = 64;
 // In bytes of log.
-constexpr std::uint64_t kFarBehind = 256 * kMegabyte;
-constexpr std::uint64_t kBulkSize = 48 * kMegabyte;
-constexpr std::uint64_t kLongestRerun = 2 * kBulkSize;
+constexpr std::uint64_t kFarBehind = 8 * kMegabyte;
+constexpr std::uint64_t kLargestCall = 256 * kMegabyte;
+// In messages. The first call is small, so that the target has work while the next is decoded.
+constexpr std::uint64_t kFirstCall = 30'000;
+constexpr std::uint64_t kLongestCall = 500'000;
+
+// Each query first reads its way from the restart point again, for a third of what decoding costs.
+// The server makes one only every 15 seconds, and none past an open transaction.
+bool bulk_pays(const Slot::State& slot, Lsn position) {
+  return bytes_between(position, slot.log_end) > kFarBehind &&
+         bytes_between(slot.restart, position) < kLargestCall;
+}
 
 Position checked_start(Connection& control, const SourceOptions& options) {
   require_logical_decoding(control);
@@ -111,7 +120,6 @@ class PostgresSource final : public Source {
 
   Flow read_bulk(RecordSink& sink) {
     const Instant deadline = now() + kSlice;
-    const Lsn end = bulk_->end();
     Outcome outcome = Outcome::drained;
     try {
       do {
@@ -121,20 +129,28 @@ class PostgresSource final : public Source {
     } catch (const DatabaseError& error) {
       if (error.state().empty()) throw;
       // Streaming spends nothing on the server, and fails by itself if the fault is real.
+      stream_until_ = slot_.inspect(decoder_.position().lsn).log_end;
       log::info(log::Event::capture,
-                fmt::format("Streaming up to {}, because a bulk read failed: {}", to_text(end),
-                            error.explanation().cause));
-      stream_until_ = end;
+                fmt::format("Streaming up to {}, because a bulk read failed: {}",
+                            to_text(stream_until_), error.explanation().cause));
       close_bulk();
       return Flow::more;
     }
     if (outcome == Outcome::wrong_encoding) {
       close_bulk();
     } else if (bulk_->finished()) {
-      decoder_.reach(end, sink);
-      bulk_.reset();
+      finish_call(sink);
     }
     return Flow::more;
+  }
+
+  void finish_call(RecordSink& sink) {
+    const bool is_full = bulk_->is_full();
+    decoder_.reach(is_full ? decoder_.position().lsn : bulk_->end(), sink);
+    // What a crash has the server send again must be read in one call.
+    if (is_full && (call_size_ < kLongestCall || !decoder_.has_proved_history())) call_size_ *= 2;
+    has_caught_up_ = !is_full && bulk_->end() == log_end_;
+    bulk_.reset();
   }
 
   void close_bulk() {
@@ -150,10 +166,14 @@ class PostgresSource final : public Source {
   bool has_fallen_behind() {
     const Lsn position = decoder_.position().lsn;
     // The first test spares a busy, caught-up extract the query.
-    return !decoder_.in_transaction() && position >= stream_until_ && position == acknowledged_ &&
-           age_of_stream() > 1s && lag_check_.due() &&
-           bytes_between(std::max(position, stream_->reached()), slot_.inspect(position).log_end) >
-               kFarBehind;
+    if (decoder_.in_transaction() || position < stream_until_ || position != acknowledged_ ||
+        age_of_stream() <= 1s || !lag_check_.due())
+      return false;
+    // Going there and back costs that rereading twice.
+    const Slot::State slot = slot_.inspect(position);
+    const Lsn reached = std::max(position, stream_->reached());
+    return bulk_pays(slot, position) &&
+           bytes_between(reached, slot.log_end) > kFarBehind + bytes_between(slot.restart, reached);
   }
 
   void open_feed() {
@@ -161,17 +181,15 @@ class PostgresSource final : public Source {
     const Lsn position = decoder_.position().lsn;
     Slot::State slot = slot_.inspect(position);
     if (acknowledged_ > slot.confirmed) {
-      control_.execute("SELECT pg_replication_slot_advance($1, $2)",
-                       {slot_.name(), to_text(acknowledged_)});
+      slot_.advance(acknowledged_);
       slot = slot_.inspect(position);
     }
-    // Each query first decodes its way from the restart point again. The server makes one only
-    // every 15 seconds, and none past an open transaction, so it may be too far back for queries.
-    if (bulk_connection_ && bytes_between(slot.restart, position) > kLongestRerun) {
-      stream_until_ = slot.log_end;
-    }
-    const std::uint64_t near = bulk_connection_ ? kBulkSize / 4 : kFarBehind;
-    if (position < stream_until_ || bytes_between(position, slot.log_end) <= near) {
+    log_end_ = slot.log_end;
+    if (std::exchange(has_caught_up_, false) || position < stream_until_ ||
+        !bulk_pays(slot, position)) {
+      call_size_ = kFirstCall;
+      // A second advance finds the last restart point, at a fifth of what the stream would spend.
+      if (bulk_connection_) slot_.advance(slot.confirmed);
       close_bulk();
       stream_.emplace(control_.address(), slot_.name(), tables_.encoding());
       stream_->confirm(acknowledged_);
@@ -179,7 +197,7 @@ class PostgresSource final : public Source {
       if (!bulk_connection_)
         limit_bulk_reads(bulk_connection_.emplace(control_.address(), slot_.name()));
       bulk_.emplace(*bulk_connection_, slot_.name(), tables_.encoding(),
-                    std::min(position + kBulkSize, slot.log_end));
+                    std::min(position + kLargestCall, slot.log_end), call_size_);
     }
     decoder_.restart(slot.confirmed);
   }
@@ -198,6 +216,9 @@ class PostgresSource final : public Source {
   std::optional<StreamFeed> stream_;
   std::optional<Connection> bulk_connection_;
   std::optional<BulkFeed> bulk_;
+  std::uint64_t call_size_ = kFirstCall;
+  Lsn log_end_{};  // when the feed was opened
+  bool has_caught_up_ = false;
   Lsn stream_until_{};
   Lsn acknowledged_{};  // zero until the log's history is proved
 

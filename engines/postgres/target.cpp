@@ -206,9 +206,10 @@ class PostgresTarget final : public Target {
 
   void truncate(std::span<const Truncate> tables) override {
     std::vector<std::string> names;
-    for (const auto& [table, partition] : tables) {
-      names.push_back(partition.empty() ? only_itself(connection_, table)
-                                        : find_partition(connection_, table, partition).value());
+    for (const Truncate& each : tables) {
+      names.push_back(each.partition.empty()
+                          ? only_itself(connection_, each.table)
+                          : find_partition(connection_, each.table, each.partition).value());
     }
     try {
       run(std::array{"TRUNCATE " + join(names, ", ")});

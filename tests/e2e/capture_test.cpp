@@ -11,6 +11,7 @@ namespace {
 void write_backlog(Database& source) {
   for (int part = 0; part < 20; ++part) {
     source.execute("INSERT INTO t SELECT g, repeat('x', 900) FROM generate_series(1, 500) g");
+    source.execute("INSERT INTO t SELECT generate_series(1, 12000)");
     source.execute("SELECT pg_switch_wal(); CHECKPOINT");
   }
 }

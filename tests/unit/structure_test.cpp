@@ -51,13 +51,10 @@ TEST_CASE("dependencies run from programs to the engine API to common, and never
 
 TEST_CASE("each library stays behind the folder that wraps it, and out of headers") {
   const std::map<std::string, std::set<std::string>> homes{
-      {"<libpq", {"engines/postgres"}},
-      {"<mysql", {"engines/mysql"}},
-      {"<mariadb", {"engines/mysql"}},
-      {"<boost/asio", {"common/net"}},
-      {"<openssl", {"common/cipher", "common/net"}},
-      {"<spdlog", {"common/base"}},
-      {"<boost/program_options", {"common/base"}}};
+      {"<libpq", {"engines/postgres"}}, {"<librdkafka", {"engines/kafka"}},
+      {"<mysql", {"engines/mysql"}},    {"<mariadb", {"engines/mysql"}},
+      {"<boost/asio", {"common/net"}},  {"<openssl", {"common/cipher", "common/net"}},
+      {"<spdlog", {"common/base"}},     {"<boost/program_options", {"common/base"}}};
   for (const auto& [file, header] : product_includes()) {
     for (const auto& [library, folders] : homes) {
       if (!header.starts_with(library)) continue;

@@ -33,8 +33,8 @@ Database Database::read(const Arguments& arguments, std::size_t operand) {
   DatabaseAddress address{values_of(arguments, "").at(operand)};
   if (address.url.find(':') == std::string::npos || address.url != printable(address.url)) {
     throw Error{{.failed = fmt::format("'{}' does not name a database", address.text()),
-                 .remedy = "Write postgresql://user@host:port/db, mysql://user@host:port/db or "
-                           "sqlite:PATH."}};
+                 .remedy = "Write postgresql://user@host:port/db, mysql://user@host:port/db, "
+                           "sqlite:PATH or kafka://host:port."}};
   }
   const Engine& engine = engine_for(address);
   if (engine.create_file != nullptr) {
@@ -60,8 +60,8 @@ Operands::Operands(const Arguments& arguments)
 }
 
 mapping::TablePattern Operands::target_pattern() const {
-  if (is_one_engine() && source.schema() == target.schema()) return {{"*"}, {"*"}};
   const std::string schema = target.schema();
+  if (schema.empty() || (is_one_engine() && source.schema() == schema)) return {{"*"}, {"*"}};
   const bool is_plain =
       schema.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
   return {{schema, !is_plain}, {"*"}};

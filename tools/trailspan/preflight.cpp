@@ -87,7 +87,7 @@ class Preflight {
 
   // The extract is to take what replicats write to the source, as a copy must.
   void check_loop(const TableName& name) {
-    if (!intent_.is_new || is_two_way_ || !source_is_fed_) return;
+    if (!intent_.is_new || is_two_way_ || !source_is_fed_ || target_.engine->only_receives) return;
     const auto logged =
         target_.engine->open_setup(target_.address)->logging(mapping::TablePattern::exactly(name));
     if (logged.empty() || !logged.begin()->second) return;
@@ -114,7 +114,8 @@ class Preflight {
       if (access(folder.c_str(), W_OK) != 0)
         throw file_error("create a database in", folder, errno);
     } else {
-      if (target_.engine->open_setup(target_.address)->identity() == identity_) {
+      if (!target_.engine->only_receives &&
+          target_.engine->open_setup(target_.address)->identity() == identity_) {
         throw Error{
             {.failed = "the source and the target are one database", .remedy = "Name two."}};
       }

@@ -195,7 +195,8 @@ int replicate(const Arguments& arguments) {
                     counted(plan.tables, "table")));
   }
   say(describe_undo(*operands.source.engine));
-  say(fmt::format("  ggsci --home {}    then INFO ALL, or VERIFY REPLICAT REP", home.string()));
+  say(fmt::format("  ggsci --home {}    then INFO ALL{}", home.string(),
+                  operands.target.engine->only_receives ? "" : ", or VERIFY REPLICAT REP"));
   say(fmt::format("  trailspan remove --home {}    ends it", home.string()));
   return 0;
 }
