@@ -1,7 +1,8 @@
 #include "common/model/value_text.h"
 
 #include <date/date.h>
-#include <fmt/core.h>
+#include <fmt/compile.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
@@ -28,16 +29,19 @@ std::string decimal_text(ByteReader& in) {
   std::string fraction(4 * static_cast<std::size_t>(std::max(-weight - 1, 0)), '0');
   for (int i = 0; i < std::max(groups, weight + 1); ++i) {
     const int group = i < groups ? in.fixed<std::int16_t>() : 0;
-    (i <= weight ? whole : fraction) += fmt::format("{:0{}}", group, whole.empty() ? 1 : 4);
+    const fmt::format_int digits{group};
+    const std::size_t zeros = whole.empty() ? 0 : 4 - std::min<std::size_t>(digits.size(), 4);
+    (i <= weight ? whole : fraction).append(zeros, '0').append(digits.data(), digits.size());
   }
   fraction.resize(scale, '0');
-  return fmt::format("{}{}{}{}", sign == 0 ? "" : "-", whole, scale == 0 ? "" : ".", fraction);
+  if (sign != 0) whole.insert(0, 1, '-');
+  return scale == 0 ? whole : whole.append(".").append(fraction);
 }
 
 std::string time_text(std::uint64_t microseconds) {
   const std::uint64_t seconds = microseconds / 1'000'000;
-  std::string text = fmt::format("{:02}:{:02}:{:02}.{:06}", seconds / 3600, seconds / 60 % 60,
-                                 seconds % 60, microseconds % 1'000'000);
+  std::string text = fmt::format(FMT_COMPILE("{:02}:{:02}:{:02}.{:06}"), seconds / 3600,
+                                 seconds / 60 % 60, seconds % 60, microseconds % 1'000'000);
   text.erase(text.find_last_not_of('0') + 1);
   if (text.ends_with('.')) text.pop_back();
   return text;
@@ -50,7 +54,7 @@ std::string date_text(std::int64_t days_since_2000, std::string_view rest) {
   const date::year_month_day day{date::sys_days{date::year{2000} / 1 / 1} +
                                  date::days{days_since_2000 % kDaysPerCycle}};
   const std::int64_t year = static_cast<int>(day.year()) + 400 * (days_since_2000 / kDaysPerCycle);
-  return fmt::format("{:04}-{:02}-{:02}{}{}", year > 0 ? year : 1 - year,
+  return fmt::format(FMT_COMPILE("{:04}-{:02}-{:02}{}{}"), year > 0 ? year : 1 - year,
                      static_cast<unsigned>(day.month()), static_cast<unsigned>(day.day()), rest,
                      year > 0 ? "" : " BC");
 }
@@ -65,8 +69,9 @@ std::string moment_text(ByteReader& in, std::string_view zone) {
   return unless_infinite(in.fixed<std::int64_t>(), [&](std::int64_t microseconds) {
     const std::int64_t time =
         (microseconds % kMicrosecondsPerDay + kMicrosecondsPerDay) % kMicrosecondsPerDay;
-    return date_text((microseconds - time) / kMicrosecondsPerDay,
-                     fmt::format(" {}{}", time_text(static_cast<std::uint64_t>(time)), zone));
+    return date_text(
+        (microseconds - time) / kMicrosecondsPerDay,
+        fmt::format(FMT_COMPILE(" {}{}"), time_text(static_cast<std::uint64_t>(time)), zone));
   });
 }
 

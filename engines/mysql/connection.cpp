@@ -98,12 +98,26 @@ Connection::Connection(DatabaseAddress address, Use use)
 
 void Connection::log_in() {
   MYSQL* const raw = raw_.get();
-  const unsigned no = 0;
+  const unsigned on = 1;
   const my_bool yes = 1;
   const unsigned protocol = url_.socket.empty() ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET;
   const auto patience = static_cast<unsigned>(kLongestSilence / 1s);
   mysql_options(raw, MYSQL_OPT_NONBLOCK, nullptr);
-  mysql_options(raw, MYSQL_OPT_LOCAL_INFILE, &no);  // or a server could ask for our files
+  mysql_options(raw, MYSQL_OPT_LOCAL_INFILE, &on);
+  mysql_set_local_infile_handler(
+      raw,
+      [](void** state, const char* /*file*/, void* bytes) {
+        *state = bytes;
+        return 0;
+      },
+      [](void* state, char* room, unsigned size) {
+        std::string_view& rest = *static_cast<std::string_view*>(state);
+        const std::size_t taken = rest.copy(room, size);
+        rest.remove_prefix(taken);
+        return static_cast<int>(taken);
+      },
+      [](void* /*state*/) {}, [](void* /*state*/, char* /*text*/, unsigned /*size*/) { return 0; },
+      upload_.get());
   mysql_options(raw, MYSQL_OPT_PROTOCOL, &protocol);
   mysql_options(raw, MYSQL_SET_CHARSET_NAME, "utf8mb4");
   mysql_options(raw, MYSQL_OPT_SSL_ENFORCE, &yes);  // by itself, only if the server offers it
@@ -189,6 +203,18 @@ void Connection::stream(std::string_view script, const TakeRow& take_row,
           [&](int ready) { return mysql_next_result_cont(&status, raw, ready); });
   }
   throw error();
+}
+
+std::uint64_t Connection::upload(std::string_view sql, std::string_view bytes) {
+  *upload_ = bytes;
+  try {
+    const std::uint64_t count = execute(sql).matched;
+    *upload_ = {};
+    return mysql_warning_count(raw_.get()) == 0 ? count : 0;
+  } catch (...) {
+    *upload_ = {};
+    throw;
+  }
 }
 
 void Connection::read_rows(const TakeRow& take) {

@@ -50,6 +50,9 @@ class Connection {
   Result execute(std::string_view script);
   // The same, but each statement's rows and then its result are passed on as they come.
   void stream(std::string_view script, const TakeRow& take_row, const TakeResult& take_result);
+  // Runs LOAD DATA LOCAL with these bytes as its file. That makes a warning of each bad row, so the
+  // result is the number of rows only if there was none, and else 0.
+  std::uint64_t upload(std::string_view sql, std::string_view bytes);
   // Back to the settings of a new session.
   void reset_sql_mode();
 
@@ -89,6 +92,8 @@ class Connection {
   Use use_;
   std::string name_;
   std::unique_ptr<st_mysql, Close> raw_;
+  // All that a server gets, whatever file it asks for. It does not move with the object.
+  std::unique_ptr<std::string_view> upload_ = std::make_unique<std::string_view>();
   Descriptor socket_;  // our own, since the library closes its one on any failure
   bool is_open_ = false;
   bool is_mariadb_ = false;

@@ -12,14 +12,22 @@ namespace {
 constexpr std::size_t kStatementSize = 256 * kKilobyte;
 // The server plans a list of keys in memory that grows faster than the list.
 constexpr std::size_t kKeyListSize = 16 * kKilobyte;
+constexpr std::size_t kFewestRowsToUpload = 600;
+constexpr std::size_t kUploadSize = 4 * kMegabyte;
+
+// LOAD DATA takes each field for a text, and these types would read that otherwise.
+bool needs_literal(const Type& type) {
+  return type.is_bytes() || type.kind == Type::Kind::bit || type.kind == Type::Kind::year;
+}
 
 }  // namespace
 
-RowSql::RowSql(const Route& route, const Definition& table)
+RowSql::RowSql(const Route& route, const Definition& table, bool may_upload)
     : route_{route},
       table_{table},
       name_{quote_table(route.target)},
-      copied_{route.copied_columns()} {
+      copied_{route.copied_columns()},
+      can_upload_{may_upload} {
   for (const std::string& column : route.target_columns) {
     names_.push_back(quote_name(column));
     if (places_.emplace_back(table.place_of(column)) < table.fields.size() || column.empty())
@@ -28,6 +36,8 @@ RowSql::RowSql(const Route& route, const Definition& table)
                 {.failed = fmt::format("table {} has just lost its column {}", route.target.text(),
                                        column)}};
   }
+  for (const std::size_t column : copied_)
+    can_upload_ = can_upload_ && !needs_literal(type(column));
   ColumnList key;
   for (const std::size_t column : route.key) key.push_back(places_[column]);
   is_keyed_by_primary_ =
@@ -43,7 +53,9 @@ void RowSql::write(const RowSet& set, const Take& take) const {
   const bool upserts = has_plain_keys && can_upsert(set);
   for (Rows rows = set.rows; !rows.empty();) {
     if (shape.operation == Operation::insert) {
-      insert(rows, shape.written, take);
+      const bool uploads =
+          can_upload_ && rows.size() >= kFewestRowsToUpload && !shape.written.empty();
+      uploads ? upload(rows, shape.written, take) : insert(rows, shape.written, take);
     } else if (shape.operation == Operation::remove && has_plain_keys) {
       remove(rows, set.must_be_absent, take);
     } else if (upserts && rows.size() > 1) {
@@ -68,7 +80,21 @@ bool RowSql::can_upsert(const RowSet& set) const {
 void RowSql::insert(Rows& rows, const ColumnList& written, const Take& take) const {
   std::string sql;
   append_insert(sql, rows, written);
-  take(sql, {});
+  take({sql});
+}
+
+// The server spends half of an INSERT on parsing it. The file holds the same literals.
+void RowSql::upload(Rows& rows, const ColumnList& written, const Take& take) const {
+  std::string file;
+  std::size_t count = 0;
+  for (; count < rows.size() && file.size() < kUploadSize; ++count)
+    append_tuple(file, rows[count].after, written);
+  rows = rows.subspan(count);
+  take({fmt::format("LOAD DATA LOCAL INFILE 'rows' INTO TABLE {} CHARACTER SET utf8mb4 FIELDS "
+                    "TERMINATED BY ',' "
+                    "ENCLOSED BY '''' ESCAPED BY '' LINES STARTING BY '(' TERMINATED BY ')' ({})",
+                    name_, names(written)),
+        count, file});
 }
 
 // The server says how many rows were there. But it might have found them by another unique key,
@@ -82,19 +108,19 @@ void RowSql::upsert(Rows& rows, const Take& take) const {
       assignments.push_back(fmt::format("{0} = VALUES({0})", names_[column]));
   }
   sql += " ON DUPLICATE KEY UPDATE " + join(assignments, ", ");
-  if (!has_other_unique_ && taken.size() > 1) return take(sql, taken.size());
+  if (!has_other_unique_ && taken.size() > 1) return take({sql, taken.size()});
   for (Rows unchecked = taken; !unchecked.empty();) {
     std::string check = "SELECT 1 FROM " + name_;
     const std::size_t count = append_keys(check, unchecked).size();
-    take(check + " FOR UPDATE", count);
+    take({check + " FOR UPDATE", count});
   }
-  take(sql, {});
+  take({sql});
 }
 
 void RowSql::remove(Rows& rows, bool must_be_absent, const Take& take) const {
   std::string sql = "DELETE FROM " + name_;
   const std::size_t count = append_keys(sql, rows).size();
-  take(sql, must_be_absent ? 0 : count);
+  take({sql, must_be_absent ? 0 : count});
 }
 
 void RowSql::change_one(const RowChange& row, const RowSet& set, const Take& take) const {
@@ -109,7 +135,7 @@ void RowSql::change_one(const RowChange& row, const RowSet& set, const Take& tak
   }
   sql += where(row.before, set.shape.compared);
   if (route_.key_kind == KeyKind::whole_row) sql += " LIMIT 1";
-  take(sql, set.must_be_absent ? 0U : 1U);
+  take({sql, set.must_be_absent ? 0U : 1U});
 }
 
 // A key is found as the table's own index would find it. Anything else must be the same bytes,

@@ -13,12 +13,18 @@ namespace trailspan::mysql {
 // How many rows a statement must match or return, if that can go wrong.
 using Expectation = std::optional<std::uint64_t>;
 
+struct Request {
+  std::string_view sql{};
+  Expectation expected{};
+  std::string_view upload{};  // the file of a LOAD DATA
+};
+
 class RowSql {
  public:
-  using Take = std::function<void(const std::string& sql, Expectation)>;
+  using Take = std::function<void(const Request&)>;
 
   // Throws if the table lacks a column of the route.
-  RowSql(const Route& route, const Definition& table);
+  RowSql(const Route& route, const Definition& table, bool may_upload);
 
   // A value that does not fit throws a Rejection.
   void write(const RowSet& set, const Take& take) const;
@@ -33,6 +39,7 @@ class RowSql {
   [[nodiscard]] bool can_upsert(const RowSet& set) const;
   // Each takes rows off the front.
   void insert(Rows& rows, const ColumnList& written, const Take& take) const;
+  void upload(Rows& rows, const ColumnList& written, const Take& take) const;
   void upsert(Rows& rows, const Take& take) const;
   void remove(Rows& rows, bool must_be_absent, const Take& take) const;
   void change_one(const RowChange& row, const RowSet& set, const Take& take) const;
@@ -50,6 +57,7 @@ class RowSql {
   ColumnList places_;
   ColumnList copied_;
   std::vector<std::string> names_;  // quoted
+  bool can_upload_;
   bool is_keyed_by_primary_ = false;
   bool has_other_unique_ = false;
 };

@@ -16,7 +16,9 @@ Script::Script(Connection& connection)
     : connection_{connection},
       largest_{connection.execute("SELECT @@max_allowed_packet").number() - kOverhead} {}
 
-void Script::add(const std::string& sql, Expectation expected, std::size_t set) {
+void Script::add(const Request& request, std::size_t set) {
+  if (!request.upload.empty()) return upload(request, set);
+  const std::string_view sql = request.sql;
   // Each backslash is sent twice.
   if (sql_.size() + sql.size() > std::min(kUsualSize, largest_ / 2)) send();
   // The server would hang up, which looks like a passing fault.
@@ -28,7 +30,18 @@ void Script::add(const std::string& sql, Expectation expected, std::size_t set) 
                     .sqlstate = "54000"};
   }
   sql_.append(sql_.empty() ? "" : ";").append(sql);
-  awaited_.push_back({expected, set});
+  awaited_.push_back({request.expected, set});
+}
+
+// The caller finds out what is wrong with a row by sending it in a smaller set.
+void Script::upload(const Request& request, std::size_t set) {
+  send();
+  try {
+    if (connection_.upload(request.sql, request.upload) == request.expected) return;
+  } catch (const DatabaseError& error) {
+    if (error.recovery() == Recovery::retry) throw;
+  }
+  throw Rejection{.set = set, .error = "LOAD DATA has not taken every row as it is"};
 }
 
 void Script::send() {

@@ -14,7 +14,7 @@ class Script {
   explicit Script(Connection& connection);
 
   // Either may send what has been gathered, and throws the first Rejection of that.
-  void add(const std::string& sql, Expectation expected = {}, std::size_t set = 0);
+  void add(const Request& request, std::size_t set = 0);
   void send();
   void clear();
 
@@ -23,6 +23,8 @@ class Script {
     Expectation expected;
     std::size_t set;
   };
+
+  void upload(const Request& request, std::size_t set);
 
   Connection& connection_;
   std::size_t largest_;  // that the server takes

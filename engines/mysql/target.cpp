@@ -39,7 +39,8 @@ class MysqlTarget final : public Target {
     // statements cannot have it.
     const Result settings = connection_.execute(
         "SELECT @@log_bin, @@log_bin AND @@binlog_format = 'STATEMENT', "
-        "@@innodb_flush_log_at_trx_commit");
+        "@@innodb_flush_log_at_trx_commit, @@local_infile");
+    may_upload_ = settings.rows[0][3] == "1";
     is_logged_ = settings.number() != 0;
     syncs_commits_ = settings.rows[0][2] == "1" || settings.rows[0][2] == "3";
     if (settings.rows[0][1] == "0")
@@ -107,7 +108,7 @@ class MysqlTarget final : public Target {
 
   std::optional<Rejection> apply(std::span<const RowSet> sets) override {
     begin();
-    script_.add("SAVEPOINT before_sets");
+    script_.add({"SAVEPOINT before_sets"});
     try {
       for (std::size_t i = 0; i < sets.size(); ++i) add(sets[i], i);
       yielding([&] { script_.send(); });
@@ -264,7 +265,8 @@ class MysqlTarget final : public Target {
   const RowSql& sql_for(const Route& route) {
     const auto known = routes_.find(&route);
     if (known != routes_.end()) return known->second.sql;
-    return routes_.emplace(&route, Routed{route.target, {route, definition(route.target)}})
+    return routes_
+        .emplace(&route, Routed{route.target, {route, definition(route.target), may_upload_}})
         .first->second.sql;
   }
 
@@ -280,9 +282,9 @@ class MysqlTarget final : public Target {
   void add(const RowSet& set, std::size_t index) {
     bool is_sending = false;
     try {
-      sql_for(*set.route).write(set, [&](const std::string& sql, Expectation expected) {
+      sql_for(*set.route).write(set, [&](const Request& request) {
         is_sending = true;
-        yielding([&] { script_.add(sql, expected, index); });
+        yielding([&] { script_.add(request, index); });
         is_sending = false;
       });
     } catch (Rejection& rejection) {
@@ -339,6 +341,7 @@ class MysqlTarget final : public Target {
   std::map<const Route*, Routed> routes_;
   std::string tag_;
   bool is_logged_ = false;
+  bool may_upload_ = false;
   bool syncs_commits_ = true;
   bool has_tables_ = false;
   bool in_transaction_ = false;

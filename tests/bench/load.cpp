@@ -13,7 +13,6 @@
 namespace trailspan::test {
 namespace {
 
-constexpr int kRounds = 3;
 constexpr std::uint64_t kLargeTable = 2'000'000;
 
 void create_large_table(Database& database, std::uint64_t rows) {

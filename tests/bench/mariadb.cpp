@@ -4,7 +4,6 @@
 
 #include <list>
 #include <map>
-#include <thread>
 
 #include "tests/bench/figures.h"
 #include "tests/support/mysql.h"
@@ -13,9 +12,8 @@
 namespace trailspan::test {
 namespace {
 
-constexpr int kRounds = 3;
 // Zero is a serial replica.
-constexpr std::array kReplicaThreads{0, 4, 16};
+constexpr std::array kReplicaThreads{0, 4, 16, 32};
 
 struct Backlog {
   const char* name;
@@ -105,15 +103,8 @@ class Race {
     output_of({"mariadb", "--no-defaults", "-uroot", "-h127.0.0.1",
                fmt::format("-P{}", target_server_.port()), "--execute=source " + dump_.string(),
                target_->schema()});
-    const Instant began = now();
-    start();
-    while (target_->rows("finish").empty()) {
-      if (now() > began + 10min) throw std::runtime_error{"a contestant did not finish"};
-      std::this_thread::sleep_for(10ms);
-    }
-    const double rate = backlog_.thousands / seconds(now() - began);
-    if (const std::string found = difference(*source_, *target_, backlog_.tables); found != kEqual)
-      throw std::runtime_error{found};
+    const double rate = backlog_.thousands / time_to_finish(*target_, start);
+    require_equal(*source_, *target_, backlog_.tables);
     return rate;
   }
 
@@ -137,8 +128,9 @@ class Race {
 
 }  // namespace
 
-void measure_mariadb() {
+void measure_mariadb(const std::string& name) {
   for (const Backlog& backlog : backlogs()) {
+    if (backlog.name != name) continue;
     Race race{backlog};
     std::vector<double> ours;
     std::map<int, std::vector<double>> theirs;

@@ -10,18 +10,23 @@
 namespace trailspan::test {
 
 struct Workload {
-  std::string name;
-  std::uint64_t changes;
-  std::vector<std::string> tables;
+  // Which link has a round trip of 20 ms. A peer has only one.
+  enum class Far : std::uint8_t { none, pump, target };
+
+  std::string name{};
+  std::uint64_t changes = 0;
+  std::vector<std::string> tables{};
   // What both sides hold at the start.
-  std::function<void(PostgresDatabase&)> prepare;
+  std::function<void(PostgresDatabase&)> prepare{};
   // What the contestants have to catch up with.
-  std::function<void(PostgresDatabase&)> write_backlog;
+  std::function<void(PostgresDatabase&)> write_backlog{};
   std::string maps{};  // the replicat's statements; empty for a plain copy
   // For a target that is to reject rows: what makes it do so, and what ends that.
   std::string damage{};
   std::string mend{};
-  bool races_plain = false;
+  bool races_plain = false;  // a plain pipeline stands in for the peers
+  bool races_pglogical = false;
+  Far far = Far::none;
 };
 
 const std::vector<Workload>& workloads();

@@ -72,6 +72,40 @@ TEST_CASE_METHOD(MysqlScenario, "a target that crashes under load ends equal") {
 }
 
 TEST_CASE_METHOD(MysqlScenario,
+                 "rows that go by LOAD DATA arrive unchanged, and none is bent or passed over") {
+  const GlobalSetting uploads{target_server, "local_infile", "ON"};
+  const char* const table =
+      "CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, a TEXT, b VARCHAR({}) CHARSET latin1, e "
+      "ENUM('2', '1', 'NULL'), "
+      "f FLOAT, d DOUBLE, n DECIMAL(9,3), at TIMESTAMP(3) NULL, span TIME, doc JSON)";
+  source->execute(fmt::format(fmt::runtime(table), 20));
+  target->execute(fmt::format(fmt::runtime(table), 9));
+  source->execute(R"x(
+    CREATE TABLE texts (a TEXT); SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO';
+    INSERT INTO texts VALUES (NULL), ('NULL'), (''), (''''), (''','), (''')('''), ('\\N'), ('\\'), ('a\nb\0\t'), (' é😀 '))x");
+  pipeline.options().tables = "TABLE app.t;";
+  pipeline.start();
+  const auto insert = [&](int first, const char* word) {
+    source->execute(fmt::format(
+        "INSERT INTO t SELECT {} + row_number() OVER () - 1, x.a, {}, elt(1 + length(y.a) % 3, "
+        "'2', '1', 'NULL'), 7.6543217, "
+        "1e-300, -0.5, '2030-01-02 03:04:05.6', '-100:00:01', '[1]' FROM texts x, texts y, texts z",
+        first, word));
+  };
+  const auto loads = [&] { return target->value("SHOW GLOBAL STATUS LIKE 'Com_load'"); };
+  const std::string before = loads();
+  insert(0, "'é'");
+  CHECK(pipeline.difference({"t", "(SELECT id, f + 0e0 FROM t) AS exact"}) == kEqual);
+  CHECK(loads() != before);
+
+  const bool is_too_long = GENERATE(true, false);
+  if (!is_too_long) target->execute("INSERT INTO t (id) VALUES (1500)");
+  insert(1000, is_too_long ? "'ten letters'" : "'a'");
+  CHECK_THAT(home.await_abend("rep"), Contains(is_too_long ? "too long" : "Duplicate entry"));
+  CHECK(target->value("SELECT count(*) FROM t WHERE id <> 1500") == "1000");
+}
+
+TEST_CASE_METHOD(MysqlScenario,
                  "a database is copied under another name, with its own definitions") {
   const auto copy = source_server.create_database();
   source->execute(

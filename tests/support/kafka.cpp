@@ -42,6 +42,15 @@ std::vector<KafkaMessage> Kafka::read(const std::string& table) const {
   return messages;
 }
 
+std::uint64_t Kafka::count(const std::string& table) const {
+  // The last message of each partition has its highest offset.
+  std::istringstream offsets{output_of(
+      {"kcat", "-C", "-b", brokers_, "-t", topic(table), "-o", "-1", "-eq", "-f", "%o "})};
+  std::uint64_t sum = 0;
+  for (std::uint64_t last = 0; offsets >> last;) sum += last + 1;
+  return sum;
+}
+
 void Kafka::set_up(int broker, bool is_up) {
   (is_up ? rd_kafka_mock_broker_set_up : rd_kafka_mock_broker_set_down)(mock_.get(), broker);
 }

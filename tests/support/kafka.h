@@ -28,6 +28,8 @@ class Kafka {
   [[nodiscard]] std::string topic(const std::string& table) const { return prefix_ + "." + table; }
   // Each partition's in order.
   [[nodiscard]] std::vector<KafkaMessage> read(const std::string& table) const;
+  // All that it has ever been sent.
+  [[nodiscard]] std::uint64_t count(const std::string& table) const;
 
   // The rest works only on the mock.
   [[nodiscard]] bool is_mock() const { return mock_ != nullptr; }

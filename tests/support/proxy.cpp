@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <deque>
 #include <stdexcept>
 
 namespace trailspan::test {
@@ -26,6 +27,22 @@ struct Loopback {
   Descriptor socket{::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"};
 };
 
+// Bytes that are on their way.
+struct Parcel {
+  Instant due;
+  int to;
+  std::string bytes;
+};
+
+// False if an end has gone.
+bool deliver_due(std::deque<Parcel>& parcels) {
+  for (; !parcels.empty() && parcels.front().due <= now(); parcels.pop_front()) {
+    const auto& [due, to, bytes] = parcels.front();
+    if (send(to, bytes.data(), bytes.size(), MSG_NOSIGNAL) != std::ssize(bytes)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 Descriptor connect_to(std::uint16_t port) {
@@ -43,8 +60,9 @@ Descriptor listen_on(std::uint16_t port) {
   return std::move(end.socket);
 }
 
-Proxy::Proxy(std::uint16_t destination)
+Proxy::Proxy(std::uint16_t destination, Duration delay)
     : destination_{destination},
+      delay_{delay},
       listener_{listen_on(port_)},
       acceptor_{[this](const std::stop_token& stop) { accept_connections(stop); }} {}
 
@@ -66,21 +84,23 @@ void Proxy::relay(const std::stop_token& stop, Descriptor client, int number) {
   const Descriptor server = connect_to(destination_);
   const std::array ends{client.get(), server.get()};
   std::array<char, 65536> buffer{};
-  while (server.get() >= 0 && !stop.stop_requested() && number >= cut_below_) {
+  std::deque<Parcel> parcels;
+  while (server.get() >= 0 && deliver_due(parcels) && !stop.stop_requested() &&
+         number >= cut_below_) {
     if (number < stalled_below_) {
       std::this_thread::sleep_for(kPause);
       continue;
     }
-    wait_readable(ends, kPause);
+    wait_readable(ends, parcels.empty() ? kPause : time_until(parcels.front().due));
     for (std::size_t from = 0; from < 2 && number >= stalled_below_; ++from) {
       const ssize_t size = recv(ends.at(from), buffer.data(), buffer.size(), MSG_DONTWAIT);
       if (size == 0 || (size < 0 && errno != EAGAIN)) return;
       if (size < 0 || (from == 1 && number < deaf_below_)) continue;
       if (from == 0) bytes_to_server_ += static_cast<std::uint64_t>(size);
-      if (is_cut_by(from, size) || send(ends.at(1 - from), buffer.data(),
-                                        static_cast<std::size_t>(size), MSG_NOSIGNAL) != size) {
-        return;
-      }
+      if (is_cut_by(from, size)) return;
+      parcels.push_back(
+          {now() + delay_, ends.at(1 - from), {buffer.data(), static_cast<std::size_t>(size)}});
+      if (!deliver_due(parcels)) return;
     }
   }
 }

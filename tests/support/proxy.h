@@ -13,7 +13,8 @@ namespace trailspan::test {
 
 class Proxy {
  public:
-  explicit Proxy(std::uint16_t destination);
+  // Bytes take `delay` in each direction.
+  explicit Proxy(std::uint16_t destination, Duration delay = {});
 
   [[nodiscard]] std::uint16_t port() const { return port_; }
   // The connections that are open now stay open, and never pass another byte. New ones work.
@@ -34,6 +35,7 @@ class Proxy {
   void relay(const std::stop_token& stop, Descriptor client, int number);
 
   std::uint16_t destination_;
+  Duration delay_;
   std::uint16_t port_ = free_port();
   Descriptor listener_;
   std::atomic<int> accepted_ = 0;
