@@ -202,11 +202,17 @@ Field by_declaration(const std::string& declared, const Style& style) {
   return money;
 }
 
-Field timestamp(bool in_milliseconds) {
-  if (!in_milliseconds)
-    return field("int64", "io.debezium.time.MicroTimestamp", as_number(microseconds_of));
-  return field("int64", "io.debezium.time.Timestamp", as_number([](std::string_view text) {
-                 const std::int64_t time = microseconds_of(text);
+bool is_in_milliseconds(const std::string& declared) {
+  const std::vector<std::size_t> sizes = sizes_of(declared);
+  return sizes.empty() ? declared == "datetime" : sizes[0] <= 3;
+}
+
+Field timestamp(const Column& column, std::int64_t (*microseconds)(std::string_view)) {
+  if (!is_in_milliseconds(column.native_type))
+    return field("int64", "io.debezium.time.MicroTimestamp", as_number(microseconds));
+  return field("int64", "io.debezium.time.Timestamp",
+               as_number([microseconds](std::string_view value) {
+                 const std::int64_t time = microseconds(value);
                  return time == kInfinity || time == kMinusInfinity ? time : time / 1000;
                }));
 }
@@ -218,7 +224,6 @@ Field by_type(const Column& column, const Style& style) {
   if (!sizes.empty() && !declared.ends_with("[]") &&
       (declared.starts_with("bit(") || declared.starts_with("bit varying(")))
     return bits(sizes[0], column.type != ValueType::other);
-  const bool is_coarse = sizes.empty() ? declared == "datetime" : sizes[0] <= 3;
   switch (column.type) {
     case ValueType::boolean:
       return field("boolean", "", append_boolean);
@@ -241,11 +246,12 @@ Field by_type(const Column& column, const Style& style) {
     case ValueType::date:
       return field("int32", "io.debezium.time.Date", as_number(days_of));
     case ValueType::time:
-      if (!is_coarse) return field("int64", "io.debezium.time.MicroTime", as_number(length_of));
+      if (!is_in_milliseconds(declared))
+        return field("int64", "io.debezium.time.MicroTime", as_number(length_of));
       return field("int32", "io.debezium.time.Time",
                    as_number([](std::string_view text) { return length_of(text) / 1000; }));
     case ValueType::timestamp:
-      return timestamp(is_coarse);
+      return timestamp(column, microseconds_of);
     case ValueType::instant:
       return field("string", "io.debezium.time.ZonedTimestamp", as_string(zoned_timestamp));
     case ValueType::interval:
@@ -295,6 +301,7 @@ Field Field::of(const Column& column, const Style& style) {
   Field made = by_type(column, style);
   if (column.encoding == Encoding::text) return made;
   if (column.type == ValueType::bytes) return field("bytes", "", append_bytes);
+  if (column.type == ValueType::timestamp) return timestamp(column, microseconds_of_binary);
   made.append = [column, append = made.append](std::string& json, std::string_view value) {
     append(json, to_text(column, value));
   };

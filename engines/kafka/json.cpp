@@ -14,7 +14,8 @@ namespace trailspan::kafka {
 
 void append_string(std::string& json, std::string_view text) {
   using Utf8 = boost::locale::utf::utf_traits<char>;
-  for (const char* next = text.begin(); next != text.end();) {
+  const char* next = std::ranges::find_if(text, [](char c) { return (c & 0x80) != 0; });
+  while (next != text.end()) {
     if (Utf8::decode(next, text.end()) >= boost::locale::utf::incomplete)
       throw Unfit{"text that is not UTF-8"};
   }

@@ -93,6 +93,15 @@ std::int64_t microseconds_of(std::string_view timestamp) {
   return in.exactly(midnight + static_cast<long double>(in.skip(" ") ? in.clock() : 0));
 }
 
+std::int64_t microseconds_of_binary(std::string_view timestamp) {
+  constexpr std::int64_t kYear2000 = 10'957 * kDay;
+  const auto since_2000 = ByteReader{timestamp, "a value"}.fixed<std::int64_t>();
+  if (since_2000 == INT64_MIN) return kMinusInfinity;
+  if (since_2000 == INT64_MAX) return kInfinity;
+  if (since_2000 >= kInfinity - kYear2000) throw Unfit{"a year past 294,000"};
+  return since_2000 + kYear2000;
+}
+
 // "1 year 2 mons -3 days +04:05:06"
 std::int64_t length_of(std::string_view interval) {
   Reader in{interval};

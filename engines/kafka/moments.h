@@ -10,6 +10,7 @@ namespace trailspan::kafka {
 // Since 1970.
 std::int32_t days_of(std::string_view date);
 std::int64_t microseconds_of(std::string_view timestamp);
+std::int64_t microseconds_of_binary(std::string_view timestamp);
 // Of a time of day, or of an interval, in which a month is a twelfth of 365.25 days.
 std::int64_t length_of(std::string_view interval);
 // In ISO 8601, and in UTC.

@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "common/base/bytes.h"
 #include "common/base/descriptor.h"
 #include "common/base/stop.h"
 
@@ -15,13 +16,14 @@ constexpr int kMoment = 200;  // milliseconds
 constexpr int kRequestTime = 2000;
 constexpr Duration kLongestSilence = 15s;
 constexpr Duration kCreationTime = 3s;
+constexpr std::uint64_t kQueueSize = 8 * kMegabyte;
 
 using Settings = std::map<std::string, std::string>;
 
 // The partitioner is that of Kafka's own clients.
 const Settings kUsual{{"client.id", "trailspan"},
                       {"partitioner", "murmur2_random"},
-                      {"queue.buffering.max.kbytes", "32768"},
+                      {"linger.ms", "1"},
                       {"reconnect.backoff.max.ms", "1000"},
                       {"socket.nagle.disable", "true"}};
 const Settings kFixed{{"enable.idempotence", "true"},
@@ -96,8 +98,14 @@ Producer::Producer(const Url& url) : name_{url.name} {
       throw refusal(
           fmt::format("{} cannot be set, since no change may be lost or overtaken", each.first));
   }
+  // A message that is larger than the queue would wait for good.
+  const auto largest = url.settings.find("message.max.bytes");
+  const std::uint64_t room =
+      largest != url.settings.end() ? parse_number(largest->second).value_or(0) : 0;
+  const Settings queue{
+      {"queue.buffering.max.kbytes", std::to_string((kQueueSize + room) / kKilobyte)}};
   std::array<char, 512> why{};
-  for (const Settings* settings : {&kUsual, &url.settings, &kFixed}) {
+  for (const Settings* settings : {&kUsual, &queue, &url.settings, &kFixed}) {
     for (const auto& [name, value] : *settings) {
       if (!value.empty() && rd_kafka_conf_set(conf.get(), name.c_str(), value.c_str(), why.data(),
                                               why.size()) != RD_KAFKA_CONF_OK)
@@ -182,7 +190,7 @@ bool Producer::send(const Topic& topic, const Message& message) {
     rd_kafka_error_destroy(error);
     return code != RD_KAFKA_RESP_ERR__QUEUE_FULL;
   };
-  if (!attempt()) await([&] { return attempt() || wait_readable(-1, 2ms); });
+  if (!attempt()) await([&] { return attempt() || wait_readable(-1, 1ms); });
   if (code == RD_KAFKA_RESP_ERR_NO_ERROR || code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE)
     return code == RD_KAFKA_RESP_ERR_NO_ERROR;
   flush();  // which says more, if an earlier message is why
