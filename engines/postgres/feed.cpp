@@ -121,7 +121,7 @@ void StreamFeed::report(bool ask_for_reply) {
 
 BulkFeed::BulkFeed(Connection& connection, const std::string& slot, Encoding encoding, Lsn end,
                    std::uint64_t most)
-    : connection_{connection}, end_{end}, room_{most} {
+    : connection_{connection}, end_{end}, most_{most} {
   // COPY takes no parameters. The slot's name is ours, and has only letters, digits and _.
   connection_.start_copy(
       fmt::format("COPY (SELECT data FROM pg_logical_slot_peek_binary_changes('{}', '{}', {}, "
@@ -131,7 +131,8 @@ BulkFeed::BulkFeed(Connection& connection, const std::string& slot, Encoding enc
 
 std::optional<std::string_view> BulkFeed::next() {
   if (const auto row = rows_.next(connection_)) {
-    if (room_ > 0) --room_;
+    ++messages_;
+    bytes_ += row->size();
     return row->substr(sizeof(std::uint32_t));
   }
   connection_.check_silence();

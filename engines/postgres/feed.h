@@ -80,12 +80,15 @@ class BulkFeed final : public Feed {
 
   [[nodiscard]] bool finished() const { return !connection_.copying(); }
   [[nodiscard]] Lsn end() const { return end_; }
-  [[nodiscard]] bool is_full() const { return room_ == 0; }
+  [[nodiscard]] bool is_full() const { return messages_ >= most_; }
+  [[nodiscard]] std::uint64_t mean_size() const { return messages_ > 0 ? bytes_ / messages_ : 0; }
 
  private:
   Connection& connection_;
   Lsn end_;
-  std::uint64_t room_;
+  std::uint64_t most_;
+  std::uint64_t messages_ = 0;
+  std::uint64_t bytes_ = 0;
   BinaryCopy rows_;
 };
 

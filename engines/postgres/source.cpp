@@ -21,10 +21,13 @@ constexpr Duration kSlice = 50ms;
 constexpr int kMessagesPerClockCheck = 64;
 // In bytes of log.
 constexpr std::uint64_t kFarBehind = 8 * kMegabyte;
+constexpr std::uint64_t kTrialCall = 48 * kMegabyte;
 constexpr std::uint64_t kLargestCall = 256 * kMegabyte;
 // In messages. The first call is small, so that the target has work while the next is decoded.
 constexpr std::uint64_t kFirstCall = 30'000;
-constexpr std::uint64_t kLongestCall = 500'000;
+constexpr std::uint64_t kLongestCall = 400'000;
+// In bytes. For such messages a system call each costs less than holding them all.
+constexpr std::uint64_t kWideMessage = 2000;
 
 // Each query first reads its way from the restart point again, for a third of what decoding costs.
 // The server makes one only every 15 seconds, and none past an open transaction.
@@ -149,6 +152,7 @@ class PostgresSource final : public Source {
     decoder_.reach(is_full ? decoder_.position().lsn : bulk_->end(), sink);
     // What a crash has the server send again must be read in one call.
     if (is_full && (call_size_ < kLongestCall || !decoder_.has_proved_history())) call_size_ *= 2;
+    if (bulk_->mean_size() > kWideMessage) stream_until_ = log_end_;
     has_caught_up_ = !is_full && bulk_->end() == log_end_;
     bulk_.reset();
   }
@@ -194,10 +198,11 @@ class PostgresSource final : public Source {
       stream_.emplace(control_.address(), slot_.name(), tables_.encoding());
       stream_->confirm(acknowledged_);
     } else {
+      const Lsn end =
+          std::min(position + (bulk_connection_ ? kLargestCall : kTrialCall), slot.log_end);
       if (!bulk_connection_)
         limit_bulk_reads(bulk_connection_.emplace(control_.address(), slot_.name()));
-      bulk_.emplace(*bulk_connection_, slot_.name(), tables_.encoding(),
-                    std::min(position + kLargestCall, slot.log_end), call_size_);
+      bulk_.emplace(*bulk_connection_, slot_.name(), tables_.encoding(), end, call_size_);
     }
     decoder_.restart(slot.confirmed);
   }

@@ -114,7 +114,7 @@ TEST_CASE_METHOD(
   kafka.set_up(2, false);
   source.execute("INSERT INTO t SELECT generate_series(1, 100)");
   CHECK_THAT(home.failing_command("WAIT rep, TIMEOUT 3"), Contains("ERROR"));
-  home.kill("rep");
+  GENERATE(true, false) ? home.kill("rep") : void(home.command("STOP rep"));
   kafka.set_up(2, true);
   std::ignore = home.ggsci("START rep");
   CHECK(messages("public.t").size() > 101);

@@ -106,6 +106,36 @@ TEST_CASE_METHOD(MysqlScenario,
 }
 
 TEST_CASE_METHOD(MysqlScenario,
+                 "a target's user needs only what the manual lists, and TLS checks the server") {
+  const TemporaryFolder keys;
+  output_of({"bash", "-c", R"(
+    cd "$1" && for each in cert other; do
+      openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1 -keyout $each.key -out $each
+    done)",
+             "-", keys.path()});
+  const std::string certificate = keys.path() / "cert";
+  MysqlServer server{flavour, {"--ssl-cert=" + certificate, "--ssl-key=" + certificate + ".key"}};
+  const auto database = server.create_database();
+  database->execute(
+      "CREATE USER apply@'127.0.0.1' IDENTIFIED BY 'p' REQUIRE SSL; GRANT ALL ON app.* TO "
+      "apply@'127.0.0.1';"
+      "GRANT ALL ON trailspan.* TO apply@'127.0.0.1'");
+  source->execute("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)");
+  const auto replicate = [&](const std::string& authority) {
+    return home
+        .trailspan(
+            {"replicate", source->url(), database->url_for("apply:p") + "?ssl-ca=" + authority})
+        .output;
+  };
+  CHECK_THAT(replicate(keys.path() / "other"),
+             Contains("cannot connect") && Contains("Nothing was changed"));
+  REQUIRE_THAT(replicate(certificate), Contains("The target is live"));
+  source->execute("ALTER TABLE t ADD n INT; INSERT INTO t VALUES (2, 2)");
+  home.command("WAIT rep\nVERIFY REPLICAT rep");
+  CHECK(difference(*source, *database, {"t"}) == kEqual);
+}
+
+TEST_CASE_METHOD(MysqlScenario,
                  "a database is copied under another name, with its own definitions") {
   const auto copy = source_server.create_database();
   source->execute(
