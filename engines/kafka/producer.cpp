@@ -179,9 +179,9 @@ bool Producer::send(const Topic& topic, const Message& message) {
   };
   parts[3] = bytes(RD_KAFKA_VTYPE_KEY, message.key);
   parts[4] = bytes(RD_KAFKA_VTYPE_VALUE, message.value);
-  parts[5] = {
-      RD_KAFKA_VTYPE_HEADER,
-      {.header = {message.header, message.header_value.data(), std::ssize(message.header_value)}}};
+  const auto header = std::as_bytes(std::span{message.header_value});
+  parts[5] = {RD_KAFKA_VTYPE_HEADER,
+              {.header = {message.header, header.data(), std::ssize(header)}}};
   rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
   const auto attempt = [&] {
     rd_kafka_error_t* const error = rd_kafka_produceva(

@@ -7,6 +7,7 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <charconv>
+#include <cmath>
 
 #include "common/base/text.h"
 #include "engines/mysql/stored_values.h"
@@ -96,7 +97,9 @@ std::string opaque_text(ByteReader& outer) {
 std::string scalar_text(Tag tag, ByteReader in) {
   switch (tag) {
     case Tag::literal:
-      return std::array{"null", "true", "false"}.at(little(in, 1));
+      if (const std::size_t which = little(in, 1); which < 3)
+        return std::array{"null", "true", "false"}.at(which);
+      in.malformed("a literal is unknown");
     case Tag::int16:
       return std::to_string(static_cast<std::int16_t>(little(in, 2)));
     case Tag::uint16:
@@ -110,7 +113,9 @@ std::string scalar_text(Tag tag, ByteReader in) {
     case Tag::uint64:
       return std::to_string(little(in, 8));
     case Tag::real:
-      return real_text(std::bit_cast<double>(little(in, 8)));
+      if (const auto real = std::bit_cast<double>(little(in, 8)); std::isfinite(real))
+        return real_text(real);
+      in.malformed("a number is not finite");
     case Tag::text:
       return json_text(in.blob());
     case Tag::opaque:
@@ -121,8 +126,9 @@ std::string scalar_text(Tag tag, ByteReader in) {
 }
 
 // A container has a count, a size, a table of keys and a table of values. The tables hold offsets,
-// or else values that are small enough.
-Json read(Tag tag, std::string_view bytes, int depth) {
+// or else values that are small enough. Offsets could name one value many times, so `room` bounds
+// their number by the document's size.
+Json read(Tag tag, std::string_view bytes, int depth, std::size_t& room) {
   ByteReader in{bytes, kSubject};
   if (tag > Tag::large_array) return {.scalar = scalar_text(tag, in)};
   const std::size_t width = tag == Tag::large_object || tag == Tag::large_array ? 4 : 2;
@@ -133,7 +139,8 @@ Json read(Tag tag, std::string_view bytes, int depth) {
   };
   const std::size_t count = little(in, width);
   in.raw(width);
-  if (depth > kDeepest || count > bytes.size()) in.malformed("it is too large");
+  if (depth > kDeepest || count > room) in.malformed("it is too large");
+  room -= count;
   Json json{.kind = tag <= Tag::large_object ? Json::Kind::object : Json::Kind::array};
   ByteReader keys{in.raw(json.kind == Json::Kind::object ? count * (width + 2) : 0), kSubject};
   while (json.members.size() < count) {
@@ -141,7 +148,7 @@ Json read(Tag tag, std::string_view bytes, int depth) {
     const Tag widest = width == 4 ? Tag::uint32 : Tag::uint16;
     const bool is_inline = inner >= Tag::literal && inner <= widest;
     Json& member = json.members.emplace_back(
-        read(inner, is_inline ? in.raw(width) : from(little(in, width)).rest(), depth + 1));
+        read(inner, is_inline ? in.raw(width) : from(little(in, width)).rest(), depth + 1, room));
     if (keys.empty()) continue;
     ByteReader key = from(little(keys, width));
     member.key = key.raw(little(keys, 2));
@@ -162,6 +169,7 @@ std::size_t take_leg(std::string_view& path, const Json& parent, std::string& ke
     for (end = 2; end < path.size() && path[end] != '"';) end += path[end] == '\\' ? 2U : 1U;
     ++end;
   }
+  if (end == 0) in.malformed("a path is not closed");
   const std::string_view leg = path.substr(0, end).substr(1);
   path.remove_prefix(leg.size() + 1);
   if (is_index) {
@@ -171,7 +179,13 @@ std::size_t take_leg(std::string_view& path, const Json& parent, std::string& ke
     if (!is_from_end) return std::min(number, members.size());
     return number < members.size() ? members.size() - 1 - number : 0;
   }
-  key = leg.starts_with('"') ? std::string{boost::json::parse(leg).as_string()} : std::string{leg};
+  key = leg;
+  if (leg.starts_with('"')) {
+    boost::json::error_code malformed;
+    const boost::json::value quoted = boost::json::parse(leg, malformed);
+    if (malformed) in.malformed("a path is not closed");
+    key = quoted.as_string();
+  }
   const auto order = [](const std::string& text) {
     return std::pair{text.size(), std::string_view{text}};
   };
@@ -184,14 +198,17 @@ std::size_t take_leg(std::string_view& path, const Json& parent, std::string& ke
 
 Json Json::parse(std::string_view bytes) {
   if (bytes.empty()) return {.scalar = "null"};
-  return read(static_cast<Tag>(bytes.front()), bytes.substr(1), 0);
+  std::size_t room = bytes.size();
+  return read(static_cast<Tag>(bytes.front()), bytes.substr(1), 0, room);
 }
 
 void Json::patch(std::string_view diffs) {
   enum class Edit : std::uint8_t { replace, insert, remove };
   for (ByteReader in{diffs, kSubject}; !in.empty();) {
     const auto edit = in.fixed<Edit>();
-    std::string_view path = in.raw(packed(in)).substr(1);
+    ByteReader spelt{in.raw(packed(in)), kSubject};
+    spelt.raw(1);  // the dollar sign
+    std::string_view path = spelt.rest();
     Json value = edit == Edit::remove ? Json{} : parse(in.raw(packed(in)));
     if (path.empty()) *this = value;
     for (Json* parent = this; !path.empty();) {

@@ -61,7 +61,10 @@ std::string inflate(std::string_view compressed) {
   const auto header = in.fixed<std::uint8_t>();
   if (header == 0) return std::string{in.rest()};
   if ((header & 0xF0U) != 0x80 || (header & 7U) > 4) in.malformed("its compression is unknown");
-  std::string plain(big(in, header & 7U), '\0');
+  constexpr std::size_t kBestRatio = 1100;  // of zlib
+  const std::size_t size = big(in, header & 7U);
+  if (size > in.rest().size() * kBestRatio) in.malformed("it cannot be decompressed");
+  std::string plain(size, '\0');
   z_stream stream{};
   stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(in.rest().data()));
   stream.avail_in = static_cast<uInt>(in.rest().size());

@@ -90,7 +90,7 @@ ColumnList Layout::read_partial(ByteReader& in) const {
 // It ends at the last time that the server can store.
 bool Layout::is_current(const StoredRow& row) const {
   return !definition_->row_end || !row[*definition_->row_end].has_value() ||
-         row[*definition_->row_end].value().substr(1).starts_with("\xff\xff\xff\x0f\x42\x3f");
+         row[*definition_->row_end].value().ends_with("\xff\xff\xff\x0f\x42\x3f");
 }
 
 void Layout::append(std::string& row, std::size_t column, Cell stored) const {

@@ -95,7 +95,9 @@ void RowDecoder::decode_rows(ByteReader& in, EventType type, const Header& heade
       mapped.is_wanted ? &table_for(mapped, has_before ? header.first : Bitmap{}) : nullptr;
   // An insert that names no column may have no bytes at all.
   do {
+    const std::size_t left = in.rest().size();
     const ColumnList partial = read_row(in, type, header, layout);
+    if (left > 0 && in.rest().size() == left) in.malformed("its rows have no end");
     if (&layout.definition() == &notes_ && !has_before) take_note_(Note::decode(after_[1].value()));
 
     const bool was_there = has_before && layout.is_current(before_);

@@ -27,6 +27,7 @@ std::int64_t unpack(ByteReader in, std::size_t scale, bool has_bias) {
   const std::size_t bits = 8 * fraction_size(scale);
   const auto number =
       static_cast<std::int64_t>(big(in, size) - (has_bias ? 1ULL << (8 * size - 1) : 0));
+  if (number == INT64_MIN) in.malformed("a time is out of range");
   const std::int64_t whole = std::abs(number) >> bits;
   const std::int64_t packed =
       (whole << 24U) + (std::abs(number) - (whole << bits)) * kUnits.at(fraction_size(scale));
@@ -200,7 +201,7 @@ std::string_view Storage::print(std::string_view bytes, bool is_unsigned,
 
 // The first bit is set if it is positive. A negative one has all its bits turned.
 std::string decimal_text(ByteReader in, std::size_t digits, std::size_t scale) {
-  if (scale > digits) in.malformed("a decimal has too many places");
+  if (digits == 0 || scale > digits) in.malformed("a decimal has too many places");
   std::string bytes{in.raw(bytes_for(digits - scale) + bytes_for(scale))};
   const bool is_negative = (bytes[0] & 0x80) == 0;
   bytes[0] = static_cast<char>(bytes[0] ^ 0x80);
@@ -223,6 +224,7 @@ std::string decimal_text(ByteReader in, std::size_t digits, std::size_t scale) {
 }
 
 std::string time_text(std::int64_t packed) {
+  if (packed == INT64_MIN) ByteReader{{}, kEventSubject}.malformed("a time is out of range");
   const std::int64_t whole = std::abs(packed) >> 24U;
   return fmt::format("{}{:02}:{:02}:{:02}.{:06}", packed < 0 ? "-" : "", whole >> 12U,
                      whole >> 6U & 63, whole & 63, std::abs(packed) & 0xFF'FFFF);

@@ -103,60 +103,67 @@ void measure_growth(Servers& servers) {
   }
 }
 
-void measure(std::set<std::string> chosen) {
-  std::set<std::string> known{"ceiling",        "delay",  "load",     "load-size",
-                              "mapping",        "memory", "sqlite",   "sqlite-size",
-                              "discard",        "info",   "search",   "tools",
-                              "switchover",     "ddl",    "conflict", "mariadb-oltp",
-                              "mariadb-insert", "kafka",  "pairs",    "growth"};
-  for (const Workload& workload : wide_workloads()) known.insert(workload.name);
-  for (const Workload& workload : workloads()) known.insert(workload.name);
-  if (chosen.erase("wide") > 0) {
-    for (const Workload& workload : wide_workloads()) chosen.insert(workload.name);
+struct Part {
+  std::string name;
+  std::function<void()> measure;
+  std::string family{};  // another name that chooses it
+};
+
+std::vector<Part> list_parts(Servers& servers, std::vector<double>& ratios) {
+  std::vector<Part> parts;
+  for (Workload each : workloads()) {
+    each.races_pglogical = true;
+    parts.push_back(
+        {each.name, [each, &ratios] { ratios.push_back(measure_backlog(each)); }, "main"});
   }
-  if (!std::ranges::includes(known, chosen)) {
-    throw std::runtime_error{fmt::format("choose among: {}", fmt::join(known, " "))};
-  }
-  const std::set<std::string>& wanted = chosen.empty() ? known : chosen;
+  for (const Workload& each : wide_workloads())
+    parts.push_back({each.name, [each] { measure_backlog(each); }, "wide"});
+  const auto on_both = [&](auto measure) {
+    return [&servers, measure] { measure(servers.source, servers.target); };
+  };
+  parts.insert(parts.end(),
+               {{"growth", [&] { measure_growth(servers); }},
+                {"pairs", on_both(measure_pairs)},
+                {"kafka", [&] { measure_kafka(servers.source); }},
+                {"mapping", [] { measure_backlog(mapped_tpcb()); }},
+                {"discard", [] { std::ranges::for_each(discarding(), measure_backlog); }},
+                {"conflict", [] { measure_backlog(conflicting_tpcb()); }},
+                {"mariadb-oltp", [] { measure_mariadb("oltp"); }, "mariadb"},
+                {"mariadb-insert", [] { measure_mariadb("insert"); }, "mariadb"},
+                {"info", measure_info},
+                {"search", measure_search},
+                {"tools", on_both(measure_tools)},
+                {"ddl", on_both(measure_ddl)},
+                {"switchover", on_both(measure_switchover)},
+                {"ceiling", [&] { measure_ceiling(servers); }},
+                {"delay", measure_delay},
+                {"memory", [&] { measure_memory(servers); }},
+                {"load", on_both(measure_loads)},
+                {"load-size", on_both(measure_large_load)},
+                {"sqlite", measure_sqlite_writers},
+                {"sqlite-size", measure_sqlite_sizes}});
+  return parts;
+}
+
+void measure(const std::set<std::string>& chosen) {
   Servers servers;
+  std::vector<double> ratios;
+  const std::vector<Part> parts = list_parts(servers, ratios);
+  std::set<std::string> known;
+  for (const Part& part : parts) known.insert({part.name, part.family});
+  if (!std::ranges::includes(known, chosen))
+    throw std::runtime_error{fmt::format("choose among:{}", fmt::join(known, " "))};
   fmt::print("PostgreSQL {}, {} cores\n", servers.source.admin().value("SHOW server_version"),
              std::thread::hardware_concurrency());
-  std::vector<double> ratios;
+  for (const Part& part : parts) {
+    if (chosen.empty() || chosen.contains(part.name) || chosen.contains(part.family))
+      part.measure();
+  }
+  if (ratios.size() < 2) return;
   double product = 1;
-  for (Workload workload : workloads()) {
-    workload.races_pglogical = true;
-    if (wanted.contains(workload.name)) product *= ratios.emplace_back(measure_backlog(workload));
-  }
-  if (ratios.size() > 1) {
-    fmt::print("mean    {:>5.2f}x   (geometric)\n",
-               std::pow(product, 1 / static_cast<double>(ratios.size())));
-  }
-  for (const Workload& workload : wide_workloads()) {
-    if (wanted.contains(workload.name)) measure_backlog(workload);
-  }
-  if (wanted.contains("growth")) measure_growth(servers);
-  if (wanted.contains("pairs")) measure_pairs(servers.source, servers.target);
-  if (wanted.contains("kafka")) measure_kafka(servers.source);
-  if (wanted.contains("mapping")) measure_backlog(mapped_tpcb());
-  for (const Workload& workload :
-       wanted.contains("discard") ? discarding() : std::vector<Workload>{})
-    measure_backlog(workload);
-  if (wanted.contains("conflict")) measure_backlog(conflicting_tpcb());
-  for (const std::string name : {"oltp", "insert"}) {
-    if (wanted.contains("mariadb-" + name)) measure_mariadb(name);
-  }
-  if (wanted.contains("info")) measure_info();
-  if (wanted.contains("search")) measure_search();
-  if (wanted.contains("tools")) measure_tools(servers.source, servers.target);
-  if (wanted.contains("ddl")) measure_ddl(servers.source, servers.target);
-  if (wanted.contains("switchover")) measure_switchover(servers.source, servers.target);
-  if (wanted.contains("ceiling")) measure_ceiling(servers);
-  if (wanted.contains("delay")) measure_delay();
-  if (wanted.contains("memory")) measure_memory(servers);
-  if (wanted.contains("load")) measure_loads(servers.source, servers.target);
-  if (wanted.contains("load-size")) measure_large_load(servers.source, servers.target);
-  if (wanted.contains("sqlite")) measure_sqlite_writers();
-  if (wanted.contains("sqlite-size")) measure_sqlite_sizes();
+  for (const double ratio : ratios) product *= ratio;
+  fmt::print("geometric mean of the main workloads {:.2f}x\n",
+             std::pow(product, 1 / static_cast<double>(ratios.size())));
 }
 
 }  // namespace

@@ -80,10 +80,20 @@ bool Proxy::is_cut_by(std::size_t from, std::int64_t bytes) {
   return from == 1 && bytes_until_cut_ > 0 && bytes_until_cut_.fetch_sub(bytes) <= bytes;
 }
 
+// What is to be passed on. Nothing if the connection is over.
+std::optional<std::string> Proxy::receive(int socket, std::size_t from, int number) {
+  std::array<char, 65536> buffer{};
+  const ssize_t size = recv(socket, buffer.data(), buffer.size(), MSG_DONTWAIT);
+  if (size == 0 || (size < 0 && errno != EAGAIN)) return std::nullopt;
+  if (size < 0 || (from == 1 && number < deaf_below_)) return "";
+  if (from == 0) bytes_to_server_ += static_cast<std::uint64_t>(size);
+  if (is_cut_by(from, size)) return std::nullopt;
+  return std::string{buffer.data(), static_cast<std::size_t>(size)};
+}
+
 void Proxy::relay(const std::stop_token& stop, Descriptor client, int number) {
   const Descriptor server = connect_to(destination_);
   const std::array ends{client.get(), server.get()};
-  std::array<char, 65536> buffer{};
   std::deque<Parcel> parcels;
   while (server.get() >= 0 && deliver_due(parcels) && !stop.stop_requested() &&
          number >= cut_below_) {
@@ -93,14 +103,9 @@ void Proxy::relay(const std::stop_token& stop, Descriptor client, int number) {
     }
     wait_readable(ends, parcels.empty() ? kPause : time_until(parcels.front().due));
     for (std::size_t from = 0; from < 2 && number >= stalled_below_; ++from) {
-      const ssize_t size = recv(ends.at(from), buffer.data(), buffer.size(), MSG_DONTWAIT);
-      if (size == 0 || (size < 0 && errno != EAGAIN)) return;
-      if (size < 0 || (from == 1 && number < deaf_below_)) continue;
-      if (from == 0) bytes_to_server_ += static_cast<std::uint64_t>(size);
-      if (is_cut_by(from, size)) return;
-      parcels.push_back(
-          {now() + delay_, ends.at(1 - from), {buffer.data(), static_cast<std::size_t>(size)}});
-      if (!deliver_due(parcels)) return;
+      const std::optional<std::string> bytes = receive(ends.at(from), from, number);
+      if (bytes && !bytes->empty()) parcels.push_back({now() + delay_, ends.at(1 - from), *bytes});
+      if (!bytes || !deliver_due(parcels)) return;
     }
   }
 }

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <list>
+#include <optional>
 #include <thread>
 
 #include "common/base/descriptor.h"
@@ -32,6 +33,7 @@ class Proxy {
  private:
   void accept_connections(const std::stop_token& stop);
   bool is_cut_by(std::size_t from, std::int64_t bytes);
+  std::optional<std::string> receive(int socket, std::size_t from, int number);
   void relay(const std::stop_token& stop, Descriptor client, int number);
 
   std::uint16_t destination_;
