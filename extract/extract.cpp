@@ -67,6 +67,7 @@ void run_extract(const process::Worker& worker) {
       source->acknowledge(outputs.durable());
       windowed.synced();
     }
+    outputs.show_open_part();
     const std::vector<UpstreamRequest> requests = outputs.take_requests();
     for (const UpstreamRequest& request : requests) snapshots.serve(request);
     pulse.tend();

@@ -77,6 +77,7 @@ void run_pump(const process::Worker& worker) {
     if (listing.lets_start()) worker.running();
     if (outputs.has_unsynced_commit()) outputs.sync();
     sink.synced();
+    outputs.show_open_part();
     pass_requests_on();
     if (more || outputs.has_unsynced_commit()) continue;
     if (!outputs.are_level()) {
@@ -85,6 +86,7 @@ void run_pump(const process::Worker& worker) {
                    .remedy = "Put the input's original files back, or move the pump with ALTER."}};
     }
     if (worker.settings.ends_at_runtime) return;
+    if (reader.look_ahead()) continue;
     listing.ask();
     if (window.needs_proof_of_end()) protocol::send_upstream(input, Marker{});
     worker.idle(outputs.descriptors({reader.descriptor()}));

@@ -27,7 +27,7 @@ Applier::Applier(Target& target, Router& router, process::Statistics& statistics
               }} {}
 
 void Applier::begin(const Begin& begin, const trail::Position& start) {
-  batch_.begin(begin, start);
+  batch_->begin(begin, start);
   attempts_.begin();
   conflicts_.begin(begin);
   occasion_.note(begin);
@@ -99,13 +99,13 @@ void Applier::take_mapped(const Destination& destination, const Change& change) 
 }
 
 void Applier::add(const Destination& destination, const Change& change, std::size_t attempt) {
-  batch_.add(destination, change, attempt);
+  batch_->add(destination, change, attempt);
   if (!is_loading_) statistics_.count(destination.line, change.operation);
   ++operations_;
 }
 
 void Applier::flush_if_full() {
-  if (batch_.bytes() + attempts_.bytes() >= kLargestBatch) flush();
+  if (batch_->bytes() + attempts_.bytes() >= kLargestBatch) flush();
 }
 
 void Applier::forget_discards(const TableName& source) {
@@ -113,7 +113,7 @@ void Applier::forget_discards(const TableName& source) {
 }
 
 std::optional<Gap> Applier::take(const Truncate& truncate) {
-  if (!batch_.changes().empty() || attempts_.bytes() > 0) flush();
+  if (!batch_->changes().empty() || attempts_.bytes() > 0) flush();
   std::optional<Gap> gap;
   for (const auto& [rule, table] : router_.targets(truncate.table)) {
     if (!rule->takes_truncates()) continue;
@@ -134,7 +134,7 @@ std::optional<Gap> Applier::take(const Truncate& truncate) {
     }
     if (Publisher* const publisher = target_.publisher()) {
       publisher->publish_truncate(table, {occasion_.csn, occasion_.transaction_id,
-                                          occasion_.commit_time, batch_.ordinal()});
+                                          occasion_.commit_time, batch_->ordinal()});
     } else {
       truncates_.push_back({table, truncate.partition});
     }
@@ -209,21 +209,32 @@ bool Applier::load_as_set(const Destination& destination, RowRun rows) {
   return true;
 }
 
+bool Applier::is_half_full() const { return batch_->bytes() >= kLargestBatch / 2; }
+
+const Batch* Applier::plain_batch() const {
+  return truncates_.empty() && attempts_.bytes() == 0 ? batch_.get() : nullptr;
+}
+
+std::unique_ptr<Batch> Applier::give_batch() {
+  return std::exchange(batch_, std::make_unique<Batch>());
+}
+
 void Applier::flush() {
+  if (before_flush_) before_flush_(*batch_);
   if (!truncates_.empty()) target_.truncate(std::exchange(truncates_, {}));
-  conflicts_.resolve(batch_);
-  OrphanCheck orphans{batch_.changes()};
-  writer_.apply(batch_);
+  conflicts_.resolve(*batch_);
+  OrphanCheck orphans{batch_->changes()};
+  writer_.apply(*batch_);
   if (discards_ != nullptr) orphans.run(target_, *discards_);
   attempts_.settle([&](const Attempts::Attempt& each) {
     take_exception(*each.destination, each.change(), *each.occasion, *each.error);
   });
-  writer_.apply(batch_);
+  writer_.apply(*batch_);
 }
 
 void Applier::clear() {
   truncates_.clear();
-  batch_.clear();
+  batch_->clear();
   attempts_.clear();
   operations_ = 0;
 }

@@ -19,7 +19,7 @@ class Applier {
   // Names the transaction that the following records belong to. `start` lies just before it.
   void begin(const Begin& begin, const trail::Position& start);
   // The place of the next record in that transaction.
-  void number(std::uint64_t ordinal) { batch_.number(ordinal); }
+  void number(std::uint64_t ordinal) { batch_->number(ordinal); }
   // A change of the source's. One that fails, now or when it is sent, goes as REPERROR says.
   void take(const Change& change);
   // One that throws Rejected if it fails, whatever REPERROR says.
@@ -44,6 +44,13 @@ class Applier {
 
   // Sends all that is waiting.
   void flush();
+  void before_each_flush(std::function<void(Batch&)> call) { before_flush_ = std::move(call); }
+  // It flushes by itself when it is full.
+  [[nodiscard]] bool is_half_full() const;
+  // What is waiting, if that is only changes which REPERROR and discards need not hear of.
+  [[nodiscard]] const Batch* plain_batch() const;
+  // In place of flush().
+  std::unique_ptr<Batch> give_batch();
   // Forgets it.
   void clear();
   // Since the last clear().
@@ -70,7 +77,8 @@ class Applier {
   std::map<TableName, process::Statistics::Line> discard_lines_;
 
   std::vector<Truncate> truncates_;  // come after all that was flushed, and before the batch
-  Batch batch_;
+  std::unique_ptr<Batch> batch_ = std::make_unique<Batch>();
+  std::function<void(Batch&)> before_flush_;
   expression::Occasion occasion_;
   trail::Position start_;  // of the transaction
   std::uint64_t operations_ = 0;

@@ -117,10 +117,7 @@ void BatchWriter::publish(const PendingChange& change, Publisher& publisher) {
 // A rejection wastes all that was sent with it, so a table that has had one goes in pieces for a
 // while.
 void BatchWriter::apply_net_change(Batch& batch) {
-  // The target checks no foreign key and runs no code of its own, so tables are independent.
-  std::map<std::size_t, std::vector<const PendingChange*>> lanes;
-  for (const PendingChange& change : batch.changes())
-    lanes[change.destination->lane].push_back(&change);
+  const auto lanes = by_lane(batch.changes());
   std::vector<RowSet> sets;
   for (const auto& [lane, changes] : lanes) {
     if (!troubled_.contains(lane)) plan_net_change(changes, batch, sets);

@@ -68,7 +68,7 @@ std::span<Cell> Batch::allocate_row(std::size_t columns) {
 
 std::string_view Batch::keep(std::string_view bytes) {
   char* const copy = static_cast<char*>(memory_.allocate(bytes.size(), 1));
-  std::ranges::copy(bytes, copy);
+  bytes.copy(copy, bytes.size());
   bytes_ += bytes.size();
   return {copy, bytes.size()};
 }

@@ -17,6 +17,16 @@ constexpr std::size_t kMostMarkersHeld = 1000;
 constexpr std::uint64_t kUsualRetries = 10;
 constexpr Duration kUsualDelay = 1s;
 constexpr Duration kLongWait = 2s;
+// How long rows stay locked for a transaction of which no more comes.
+constexpr Duration kLongestStall = 3s;
+
+// The twin has rolled its group back.
+struct SetBack : std::exception {};
+
+bool is_plain(const Record& record) {
+  return std::holds_alternative<Change>(record) || std::holds_alternative<Begin>(record) ||
+         std::holds_alternative<Commit>(record);
+}
 
 }  // namespace
 
@@ -33,6 +43,10 @@ Delivery::Delivery(const process::Worker& worker, Target& target, const trail::P
       exemptions_{exemptions},
       committed_{start} {
   if (worker.settings.requires_encryption) reader_.require_encryption();
+  applier_.before_each_flush([this](Batch& batch) {
+    if (overlap_.is_running()) overlap_.go_ahead(batch);
+    require_twin_done();
+  });
   find_halfway();
   report_progress();
   look_for_job();
@@ -51,6 +65,8 @@ void Delivery::run() {
       if (!retreat_to_commit_before(rejected.transaction)) react(rejected);
     } catch (const Yielded& yielded) {
       give_way(yielded);
+    } catch (const SetBack&) {
+      rewind();
     } catch (const Error& error) {
       if (error.recovery() != Recovery::needs_operator) throw;
       if (!retreat_to_commit_before(reader_.position())) throw;
@@ -59,26 +75,45 @@ void Delivery::run() {
   if (verifier_) verifier_->cancel();
   // Half a transaction rolls back with the connection, and takes the rest of its group along.
   try {
+    require_twin_done();
     if (!pending_.in_transaction) commit(Durability::durable);
   } catch (const Rejected&) {  // NOLINT(bugprone-empty-catch): the next start deals with it.
   } catch (const Yielded&) {   // NOLINT(bugprone-empty-catch): likewise.
+  } catch (const SetBack&) {   // NOLINT(bugprone-empty-catch): likewise.
   }
 }
 
 void Delivery::step() {
   if (const std::optional<Record> record = reader_.next()) {
     if (is_behind_halfway()) return;
+    if (!is_plain(*record)) require_twin_done();
     applier_.number(reader_.ordinal());
     if (table_of(*record) != nullptr && !admits(*record)) return versions_.pass_over(*record);
     std::visit([&](const auto& each) { take(each); }, *record);
+  } else if (pending_.in_transaction) {
+    await_rest_of_transaction();
   } else if (reader_.position() != committed_) {
     commit(Durability::lazy);
   } else if ((worker_.settings.ends_at_runtime && !worker_.group.is_task) ||
              (is_at_last_commit_ && (window_.has_end() || worker_.group.is_task))) {
     is_finished_ = true;
-  } else {
+  } else if (!look_ahead()) {
     wait();
   }
+}
+
+// Giving such a transaction up would start a load or a comparison again. With two sites, the
+// application wants the same rows.
+bool Delivery::look_ahead() {
+  return stalled_at_ != committed_ && !loader_->is_busy() && !verifier_ && !yielding_since_ &&
+         !worker_.settings.switches.conflicts.is_two_way && reader_.look_ahead();
+}
+
+void Delivery::await_rest_of_transaction() {
+  applier_.flush();
+  if (wait_readable(std::array{reader_.descriptor(), stop_descriptor()}, kLongestStall)) return;
+  stalled_at_ = committed_;
+  rewind();
 }
 
 void Delivery::find_halfway() {
@@ -107,6 +142,7 @@ void Delivery::wait() {
   report_start();
   if (window_.needs_proof_of_end()) protocol::send_upstream(worker_.group.input, Marker{});
   versions_.idle();
+  overlap_.tend();
   tend_jobs();
   const bool has_news =
       worker_.idle({reader_.descriptor(), verifier_ ? verifier_->descriptor() : -1});
@@ -279,10 +315,38 @@ void Delivery::take(const Commit& end) {
   if (is_due) look_for_job();
   if (is_due) report_start();
   if (std::exchange(pending_.has_answer, false) || is_due) tend_jobs();
-  if (applier_.operations() >= operations_per_commit_ || pending_.must_last ||
-      reader_.position() == commit_at_) {
+  const bool is_full = applier_.operations() >= operations_per_commit_ || applier_.is_half_full();
+  if (pending_.must_last || reader_.position() == commit_at_ || (is_full && !leave_to_twin()))
     commit(Durability::lazy);
-  }
+}
+
+// False unless the group is nothing but a batch, with more behind it.
+bool Delivery::leave_to_twin() {
+  const Batch* const batch = applier_.plain_batch();
+  if (batch == nullptr || !worker_.settings.set_based || !reader_.is_behind() ||
+      reader_.position().location.file != committed_.location.file || loader_->is_busy() ||
+      verifier_ || worker_.settings.switches.conflicts.is_two_way || verdict_.retries > 0)
+    return false;
+  loader_->write_states();
+  if (!overlap_.takes(*batch)) return false;
+  ahead_ = {reader_.position(), worker_.monitor.statistics().take_uncommitted()};
+  overlap_.start(applier_.give_batch(), ahead_.end, pending_.progress.csn);
+  applier_.clear();
+  return true;
+}
+
+// False if its group is not committed after all.
+bool Delivery::await_twin() {
+  if (!overlap_.is_running()) return true;
+  if (!overlap_.finish()) return false;
+  committed_ = ahead_.end;
+  durability_ = Durability::lazy;
+  worker_.monitor.statistics().commit(ahead_.counts);
+  return true;
+}
+
+void Delivery::require_twin_done() {
+  if (!await_twin()) throw SetBack{};
 }
 
 void Delivery::look_for_job() {
@@ -292,7 +356,9 @@ void Delivery::look_for_job() {
     verifier_.reset();
     worker_.running(loader_->describe_failures());
   }
-  if (!job || job->outcome || std::exchange(job_, job->id) == job->id) return;
+  if (!job || job->outcome || job->id == job_) return;
+  require_twin_done();
+  job_ = job->id;
   if (job->kind == Job::Kind::load) {
     loader_->start(*job);
   } else if (job->kind == Job::Kind::reapply) {
@@ -336,6 +402,7 @@ void Delivery::commit(Durability durability) {
   report_progress();
   applier_.clear();
   pending_ = {};
+  overlap_.tend();
   report_markers();
 }
 
@@ -374,6 +441,7 @@ void Delivery::give_way(const Yielded& yielded) {
 // To the last commit.
 void Delivery::rewind() {
   target_.roll_back();
+  await_twin();
   discards_.roll_back();
   window_.rewind();
   worker_.monitor.statistics().roll_back();

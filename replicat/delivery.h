@@ -15,6 +15,7 @@
 #include "replicat/cascader.h"
 #include "replicat/discard_file.h"
 #include "replicat/halfway.h"
+#include "replicat/overlap.h"
 #include "replicat/schema_follower.h"
 #include "replicat/verifier.h"
 #include "replicat/version_keeper.h"
@@ -39,6 +40,8 @@ class Delivery {
  private:
   void step();
   void wait();
+  bool look_ahead();
+  void await_rest_of_transaction();
   bool admits(const Record& record);
   bool is_told_to_skip();
   void restart_verifier();
@@ -60,6 +63,9 @@ class Delivery {
 
   void look_for_job();
   void tend_jobs();
+  bool leave_to_twin();
+  bool await_twin();
+  void require_twin_done();
   void commit(Durability durability);
   void report_progress();
   void report_start();
@@ -104,6 +110,8 @@ class Delivery {
   trail::Position committed_;
   Durability durability_ = Durability::durable;  // of the last commit
   std::optional<trail::Position> commit_at_;
+  std::optional<trail::Position>
+      stalled_at_;               // the transaction there is read only once it is whole
   std::vector<Marker> markers_;  // read, and not yet reported
   bool is_finished_ = false;
 
@@ -116,6 +124,13 @@ class Delivery {
     bool has_answer = false;
     bool has_ddl = false;
   } pending_;
+
+  // What the twin is to commit before that.
+  struct Ahead {
+    trail::Position end{};
+    process::Statistics::Uncommitted counts{};
+  } ahead_;
+  Overlap overlap_{target_, router_};
 };
 
 }  // namespace trailspan::replicat

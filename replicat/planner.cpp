@@ -177,6 +177,13 @@ class Round {
 
 }  // namespace
 
+std::map<std::size_t, std::vector<const PendingChange*>> by_lane(
+    std::span<const PendingChange> changes) {
+  std::map<std::size_t, std::vector<const PendingChange*>> lanes;
+  for (const PendingChange& change : changes) lanes[change.destination->lane].push_back(&change);
+  return lanes;
+}
+
 ColumnList compared_columns(const Route& route, RowChange row) {
   ColumnList columns = route.copied_columns();
   std::erase_if(columns, [&](std::size_t i) {

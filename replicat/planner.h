@@ -1,6 +1,7 @@
 // Turns changes into the sets of rows that a target applies. Both plans leave the same rows behind.
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -9,6 +10,10 @@
 namespace trailspan::replicat {
 
 using Changes = std::span<const PendingChange* const>;
+
+// The target checks no foreign key and runs no code of its own, so tables are independent.
+std::map<std::size_t, std::vector<const PendingChange*>> by_lane(
+    std::span<const PendingChange> changes);
 
 // What an update or delete overwrites, beside the key.
 ColumnList compared_columns(const Route& route, RowChange row);

@@ -222,6 +222,7 @@ void Router::forget(const TableName& source) {
 }
 
 void Router::clear() {
+  ++generation_;
   target_.forget_routes();
   known_.clear();
   all_.clear();

@@ -68,6 +68,8 @@ class Router {
   void forget(const TableName& source);
   // Any table may have changed. Ends the life of every Destination.
   void clear();
+  // Grows with each clear().
+  [[nodiscard]] std::uint64_t generation() const { return generation_; }
 
   // Throws if one is missing.
   std::vector<MappedTable> targets(const TableName& source);
@@ -95,6 +97,7 @@ class Router {
   std::map<TableName, Table> own_columns_;
   std::set<TableName> keyless_;  // that have been warned of
   std::map<TableName, std::size_t> lanes_;
+  std::uint64_t generation_ = 0;
 };
 
 // Everything about a destination but its lane, its line of statistics and its exceptions.

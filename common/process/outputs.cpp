@@ -242,6 +242,10 @@ const trail::DurablePosition& Outputs::sync() {
   return durable();
 }
 
+void Outputs::show_open_part() {
+  for (const auto& lane : lanes_) lane->writer->show_open_part();
+}
+
 const trail::DurablePosition& Outputs::durable() const {
   const auto earliest =
       std::ranges::min_element(lanes_, {}, [](const auto& lane) { return lane->is_ahead; });

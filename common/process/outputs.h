@@ -37,6 +37,7 @@ class Outputs final : public RecordSink {
   void keep_encrypted();
   [[nodiscard]] bool has_unsynced_commit() const;
   const trail::DurablePosition& sync();
+  void show_open_part();
   // Of the earliest.
   [[nodiscard]] const trail::DurablePosition& durable() const;
 

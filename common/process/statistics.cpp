@@ -2,7 +2,10 @@
 
 #include <fmt/chrono.h>
 
+#include <algorithm>
 #include <numeric>
+#include <span>
+#include <utility>
 
 #include "common/base/bytes.h"
 #include "common/base/schedule.h"
@@ -14,6 +17,13 @@ namespace {
 Timestamp start_of_hour(Timestamp time) {
   const std::tm fields = fmt::localtime(std::chrono::system_clock::to_time_t(time));
   return std::chrono::floor<std::chrono::seconds>(time) - fields.tm_min * 1min - fields.tm_sec * 1s;
+}
+
+PerPeriod<Counts> per_period(PerPeriod<Counts> totals) {
+  for (Counts& counts : std::span{totals.data(), totals.size()}.subspan(1))
+    std::ranges::transform(totals[Period::total].numbers, counts.numbers, counts.numbers.begin(),
+                           std::minus{});
+  return totals;
 }
 
 }  // namespace
@@ -82,11 +92,27 @@ Statistics::Line Statistics::line(const TableName& source, const TableName& targ
 void Statistics::commit(Timestamp time) {
   const std::scoped_lock lock{mutex_};
   follow_clock(time);
-  for (const std::size_t line : touched_) {
-    for (Counts& counts : totals_[line]) counts += pending_[line];
-    operations_ += pending_[line].operations();
-  }
+  for (const std::size_t line : touched_) add_to_totals(line, pending_[line]);
   roll_back();
+}
+
+Statistics::Uncommitted Statistics::take_uncommitted() {
+  Uncommitted counts;
+  for (const std::size_t line : std::exchange(touched_, {}))
+    counts.emplace_back(Line{line}, std::exchange(pending_[line], {}));
+  return counts;
+}
+
+void Statistics::commit(const Uncommitted& counts) {
+  const std::scoped_lock lock{mutex_};
+  follow_clock(wall_clock());
+  for (const auto& [line, more] : counts) add_to_totals(static_cast<std::size_t>(line), more);
+}
+
+// This runs for each transaction, so the other periods only hold the total at which they began.
+void Statistics::add_to_totals(std::size_t line, const Counts& more) {
+  totals_[line][Period::total] += more;
+  operations_ += more.operations();
 }
 
 void Statistics::roll_back() {
@@ -99,7 +125,7 @@ Tally Statistics::tally(std::optional<Period> reset, Timestamp time) {
   follow_clock(time);
   Tally tally{time, since_};
   for (const auto& [flow, line] : lines_)
-    tally.flows[flow] = totals_[static_cast<std::size_t>(line)];
+    tally.flows[flow] = per_period(totals_[static_cast<std::size_t>(line)]);
   if (reset) restart(*reset, time);
   return tally;
 }
@@ -119,7 +145,7 @@ void Statistics::follow_clock(Timestamp time) {
 
 void Statistics::restart(Period period, Timestamp time) {
   since_[period] = time;
-  for (PerPeriod<Counts>& periods : totals_) periods[period] = {};
+  for (PerPeriod<Counts>& periods : totals_) periods[period] = periods[Period::total];
 }
 
 }  // namespace trailspan::process

@@ -78,6 +78,7 @@ struct Tally {
 class Statistics {
  public:
   enum class Line : std::size_t {};
+  using Uncommitted = std::vector<std::pair<Line, Counts>>;
 
   explicit Statistics(Timestamp start = wall_clock());
 
@@ -97,6 +98,9 @@ class Statistics {
   }
   void commit(Timestamp time = wall_clock());
   void roll_back();
+  // For a transaction that ends while the next is already being counted.
+  Uncommitted take_uncommitted();
+  void commit(const Uncommitted& counts);
 
   // Starts a period anew in the same step, if one is named.
   Tally tally(std::optional<Period> reset = {}, Timestamp time = wall_clock());
@@ -108,6 +112,7 @@ class Statistics {
     if (counts == Counts{}) touched_.push_back(static_cast<std::size_t>(line));
     counts[kind] += count;
   }
+  void add_to_totals(std::size_t line, const Counts& more);
   void follow_clock(Timestamp time);
   void restart(Period period, Timestamp time);
 

@@ -15,15 +15,21 @@ namespace trailspan::trail {
 struct Head {
   Position end{};                   // just after the last durable commit
   std::uint64_t commit_offset = 0;  // where that commit's frame starts, in the same file
+  // If it lies past `end`: how far the changes of a large, unfinished transaction are durable.
+  Location open_end{};
+  std::uint64_t writer = 0;  // a random number. Each new writer cuts that transaction off
 
   bool operator==(const Head&) const = default;
 
   void encode(ByteWriter out) const {
     end.encode(out);
-    out.fixed(commit_offset);
+    out.fixed(commit_offset).fixed(open_end.file).fixed(open_end.offset).fixed(writer);
   }
   static Head decode(ByteReader& in) {
-    return {.end = Position::decode(in), .commit_offset = in.fixed<std::uint64_t>()};
+    return {.end = Position::decode(in),
+            .commit_offset = in.fixed<std::uint64_t>(),
+            .open_end = {in.fixed<FileNumber>(), in.fixed<std::uint64_t>()},
+            .writer = in.fixed<std::uint64_t>()};
   }
 };
 

@@ -135,7 +135,7 @@ void LocalStore::append(std::string_view bytes) {
 }
 
 void LocalStore::sync(const Head& head) {
-  require_order(file_ != nullptr && head.end.location <= end_, trail_);
+  require_order(file_ != nullptr && std::max(head.end.location, head.open_end) <= end_, trail_);
   file_->sync();
   write_head(*head_file_, head);
 }

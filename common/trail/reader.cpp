@@ -19,6 +19,7 @@ Reader::Reader(FileSystem& files, Name trail, const Position& start)
 
 void Reader::seek(const Position& position) {
   position_ = position;
+  is_looking_ahead_ = false;
   records_ = {{}, ""};
   scanner_ = open(position.location.file);
   if (position.location.offset == 0) return;
@@ -35,7 +36,7 @@ void Reader::seek(const Position& position) {
 std::optional<Record> Reader::next() {
   while (records_.empty()) {
     if (!durable_data_ahead()) return std::nullopt;
-    frame_ = next_frame(durable_end_);
+    frame_ = is_looking_ahead_ ? next_open_frame() : next_frame(head_.end.location);
     if (requires_encryption_ && !frame_.is_encrypted) {
       throw Error{
           {.failed = fmt::format("cannot trust {} at RBA {}",
@@ -71,14 +72,34 @@ void Reader::read_again(const Position& from, const std::function<void(const Rec
   }
 }
 
+bool Reader::look_ahead() {
+  if (is_looking_ahead_ || scanner_.location() != head_.end.location) return false;
+  return is_looking_ahead_ = head_.open_end > head_.end.location;
+}
+
 bool Reader::durable_data_ahead() {
-  if (scanner_.location() < durable_end_) return true;
+  const auto has_more = [&] {
+    return scanner_.location() < (is_looking_ahead_ ? head_.open_end : head_.end.location);
+  };
+  if (has_more()) return true;
   watch_.arm();
   const std::optional<Head> head = read_head(files_, trail_);
   if (!head) return false;
   if (head->end.trail != position_.trail) throw other_history("it was replaced by a new trail");
-  durable_end_ = head->end.location;
-  return scanner_.location() < durable_end_;
+  if (is_looking_ahead_ && head->writer != head_.writer) throw cut_off();
+  is_looking_ahead_ = is_looking_ahead_ && head->end == head_.end;
+  head_ = *head;
+  return has_more();
+}
+
+// A new writer may have put anything in its place. Real damage shows again once it is committed.
+Frame Reader::next_open_frame() {
+  try {
+    if (const Frame frame = next_frame(head_.open_end); !frame.ends_transaction()) return frame;
+  } catch (const Error&) {
+    throw cut_off();
+  }
+  throw cut_off();
 }
 
 Frame Reader::next_frame(Location limit) {
@@ -108,6 +129,12 @@ FrameScanner Reader::open(FileNumber number) {
   }
   handles_.clear();
   return scanner;
+}
+
+Error Reader::cut_off() const {
+  return Error{Recovery::retry,
+               {.failed = fmt::format("cannot finish a transaction of trail {}", trail_.text()),
+                .cause = "its writer has started again"}};
 }
 
 Error Reader::other_history(std::string cause) const {

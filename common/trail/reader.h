@@ -1,7 +1,8 @@
 // Follows a trail as it grows.
 //
 // It returns only what is durable, and that always ends with a commit, so "not yet" never comes in
-// the middle of a transaction. Whatever cannot be read before that end is damage, and throws.
+// the middle of a transaction, unless the caller has asked to look ahead. Whatever cannot be read
+// before that end is damage, and throws.
 #pragma once
 
 #include <functional>
@@ -24,6 +25,12 @@ class Reader {
   // Nothing if the reader has caught up; descriptor() then turns readable when there is more.
   std::optional<Record> next();
   [[nodiscard]] int descriptor() const { return watch_.descriptor(); }
+  // For a reader that has caught up. True if next() now goes on into a large transaction that is
+  // still being written, and that holds only changes so far. It may then catch up in the middle, or
+  // throw an Error that may be retried, if a new writer has cut the transaction off.
+  bool look_ahead();
+  // Whether next() is sure to have more.
+  [[nodiscard]] bool is_behind() const { return scanner_.location() < head_.end.location; }
   // Goes back to an earlier position. Tables that were handed out stay valid.
   void seek(const Position& position);
 
@@ -43,13 +50,16 @@ class Reader {
   FrameScanner open(FileNumber number);
   bool durable_data_ahead();
   Frame next_frame(Location limit);
+  Frame next_open_frame();
+  [[nodiscard]] Error cut_off() const;
   [[nodiscard]] Error other_history(std::string cause) const;
 
   FileSystem& files_;
   Name trail_;
   HeadWatch watch_;
   Position position_;
-  Location durable_end_;
+  Head head_;                      // as last read
+  bool is_looking_ahead_ = false;  // until head_ has the transaction's commit
   FrameScanner scanner_;
   Frame frame_;
   std::uint64_t ordinal_ = 0;

@@ -7,6 +7,7 @@ namespace {
 
 constexpr std::size_t kFrameSize = 64 * kKilobyte;
 constexpr std::size_t kOutputSize = 256 * kKilobyte;
+constexpr std::size_t kLargeTransaction = kMegabyte;
 
 }  // namespace
 
@@ -65,6 +66,7 @@ void Writer::write(const Record& record) {
     encode_record(ByteWriter{frame_}, record, table != nullptr ? handle_for(*table) : 0);
     has_content_ = !std::holds_alternative<Begin>(record);
     if (has_content_) progress_.reset();
+    if (has_content_ && !std::holds_alternative<Change>(record)) has_only_changes_ = false;
     if (frame_.size() >= kFrameSize) finish_frame(FrameKind::records);
   });
 }
@@ -89,6 +91,10 @@ const DurablePosition& Writer::sync() {
     unsynced_ = false;
   });
   return durable_;
+}
+
+void Writer::show_open_part() {
+  if (!has_unsynced_commit() && committed_.head.open_end != durable_.tail_.head.open_end) sync();
 }
 
 TableHandle Writer::handle_for(const Table& table) {
@@ -135,12 +141,20 @@ void Writer::finish_frame(FrameKind kind) {
   frame_tables_.clear();
 
   const Frame frame = emit(kind, frame_);
+  open_size_ += frame_.size();
   recycle(frame_);
   file_has_records_ = true;
+  if (kind == FrameKind::interim_commit) has_only_changes_ = false;
+  if (has_only_changes_ && open_size_ >= kLargeTransaction) {
+    committed_.head.open_end = frame.end;
+    committed_.head.writer = id_;
+  }
   if (kind != FrameKind::commit) return;
   committed_.head = {.end = {committed_.head.end.trail, frame.end, frame.checksum},
-                     .commit_offset = frame.start.offset};
-  unsynced_ = true;
+                     .commit_offset = frame.start.offset,
+                     .writer = id_};
+  unsynced_ = has_only_changes_ = true;
+  open_size_ = 0;
 }
 
 void Writer::roll_over_for(std::size_t size) {

@@ -1,7 +1,7 @@
 // Appends source transactions to a trail.
 //
 // Invariant: every byte before durable() is on disk, and the last of them ends a commit. Nothing
-// later is acknowledged or shown to readers, because a source may discard what we acknowledge.
+// later is acknowledged, or final for readers, because a source may discard what we acknowledge.
 // After a crash: the next writer cuts off an unfinished transaction and resumes at the last commit.
 // After a failed call: the files' contents are unknown, so every later call throws.
 #pragma once
@@ -48,8 +48,10 @@ class Writer final : public RecordSink {
   void roll_over();
 
   [[nodiscard]] bool has_unsynced_commit() const { return unsynced_ || progress_.has_value(); }
-  // May be called in the middle of a transaction, which then stays unseen.
+  // May be called in the middle of a transaction.
   const DurablePosition& sync();
+  // Syncs if that lets readers look further into a large transaction.
+  void show_open_part();
   [[nodiscard]] const DurablePosition& durable() const { return durable_; }
 
  private:
@@ -81,6 +83,10 @@ class Writer final : public RecordSink {
   // Transactions that held nothing for us cost one small frame per sync, not one each.
   std::optional<SourcePosition> progress_;
   bool has_content_ = false;
+  // Since the last commit that has a position. Readers could not take back anything but changes.
+  bool has_only_changes_ = true;
+  std::uint64_t open_size_ = 0;
+  const std::uint64_t id_ = random_number();
 
   boost::unordered_flat_map<const Table*, TableHandle> handles_;
   std::vector<Definition> definitions_;

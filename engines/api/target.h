@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -200,6 +201,12 @@ class Target {
   // Durably takes over the group's checkpoint. Nothing if it is missing and ought not to be.
   // Throws if a later process has it.
   virtual std::optional<Claim> claim(const ClaimRequest& request) = 0;
+
+  // A second session with the same claim, for another thread. Both may write at once, but must
+  // commit in turn. It waits only briefly for a lock.
+  virtual std::unique_ptr<Target> open_twin() { return nullptr; }
+  // False in a transaction, and if the engine has one writer at a time.
+  [[nodiscard]] virtual bool can_leave_to_twin() const { return false; }
 
   virtual void forget_checkpoint(const std::string& group, trail::TrailId trail) = 0;
   virtual std::vector<StoredCheckpoint> checkpoints() = 0;

@@ -11,6 +11,7 @@ namespace trailspan::mysql {
 namespace {
 
 constexpr std::int64_t kFormat = 1;
+constexpr std::string_view kTwin = " twin";
 
 std::uint64_t number(const std::string& text) { return parse_number(text).value_or(0); }
 std::uint64_t number(trail::TrailId trail) { return static_cast<std::uint64_t>(trail); }
@@ -28,24 +29,39 @@ std::optional<Claim> CheckpointRow::claim(const ClaimRequest& request) {
   group_ = request.group;
   // A process that has been replaced must not end its successor's session.
   std::ignore = request.decide(select(trail), connection_.name());
-  end_other_session(trail);
+  take_lock(lock_name(trail, ""));
+  take_lock(lock_name(trail, kTwin));
+  connection_.execute("DO release_lock(" + lock_name(trail, kTwin) + ")");
   const auto claim = request.decide(select(trail), connection_.name());
   if (!claim) return std::nullopt;
-  held_ = *claim;
-  const auto& [file, offset] = held_.position.location;
+  *held_ = *claim;
+  const auto& [file, offset] = held_->position.location;
   connection_.execute(fmt::format(
       "INSERT INTO trailspan.checkpoints VALUES (database(), {0}, {1}, {2}, {3}, {4}, {5}, {6}, "
       "'', now(), '') ON DUPLICATE KEY UPDATE epoch = {3}",
-      quote_text(group_), number(trail), kFormat, number(held_.epoch), file, offset,
-      held_.position.checksum));
+      quote_text(group_), number(trail), kFormat, number(held_->epoch), file, offset,
+      held_->position.checksum));
   if (!found_journal_.empty()) read_journal(found_journal_);
-  return held_;
+  return *held_;
 }
 
-// Its lock goes only once its last commit or DDL has come to an end, one way or the other.
-void CheckpointRow::end_other_session(trail::TrailId trail) {
-  const std::string lock =
-      fmt::format("'trailspan {:x}'", checksum(connection_.database() + row(group_, trail)));
+// It ends no session, since this process may have been replaced.
+void CheckpointRow::share(const CheckpointRow& other) {
+  group_ = other.group_;
+  held_ = other.held_;
+  const std::string lock = lock_name(held_->position.trail, kTwin);
+  if (connection_.execute("SELECT get_lock(" + lock + ", 1)").number() == 0)
+    throw checkpoint_taken_over(connection_.name(), group_);
+}
+
+std::string CheckpointRow::lock_name(trail::TrailId trail, std::string_view suffix) const {
+  return fmt::format("'trailspan {:x}{}'", checksum(connection_.database() + row(group_, trail)),
+                     suffix);
+}
+
+// Ends the session that has it. The lock goes only once that session's last commit or DDL has come
+// to an end, one way or the other.
+void CheckpointRow::take_lock(const std::string& lock) {
   do {
     try {
       if (const auto holder = connection_.execute("SELECT is_used_lock(" + lock + ")").number())
@@ -91,7 +107,7 @@ std::vector<StoredCheckpoint> CheckpointRow::list() {
 }
 
 void CheckpointRow::move(const trail::Position& position, std::string_view csn) {
-  forgets_ = forgets_ || position != held_.position;
+  forgets_ = forgets_ || position != held_->position;
   update(fmt::format(
       "seqno = {}, rba = {}, checksum = {}, csn = coalesce(nullif({}, ''), csn), updated = now(){}",
       position.location.file, position.location.offset, position.checksum, quote_text(csn),
@@ -99,17 +115,17 @@ void CheckpointRow::move(const trail::Position& position, std::string_view csn) 
 }
 
 void CheckpointRow::moved(const trail::Position& position) {
-  held_.position = position;
+  held_->position = position;
   if (!std::exchange(forgets_, false)) return;
   done_.clear();
   replayed_.clear();
 }
 
 void CheckpointRow::update(const std::string& assignments) {
-  const trail::Position& from = held_.position;
+  const trail::Position& from = held_->position;
   const Result result = connection_.execute(fmt::format(
       "UPDATE trailspan.checkpoints SET {} WHERE {} AND epoch = {} AND seqno = {} AND rba = {}",
-      assignments, row(group_, from.trail), number(held_.epoch), from.location.file,
+      assignments, row(group_, from.trail), number(held_->epoch), from.location.file,
       from.location.offset));
   if (result.matched != 1) throw checkpoint_taken_over(connection_.name(), group_);
 }

@@ -5,6 +5,7 @@
 // entry behind, the statement has run if, and only if, those have changed.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -20,6 +21,8 @@ class CheckpointRow {
   explicit CheckpointRow(Connection& connection) : connection_{connection} {}
 
   std::optional<Claim> claim(const ClaimRequest& request);
+  // For a twin.
+  void share(const CheckpointRow& other);
   [[nodiscard]] bool is_claimed() const { return !group_.empty(); }
   void forget(const std::string& group, trail::TrailId trail);
   std::vector<StoredCheckpoint> list();
@@ -40,7 +43,8 @@ class CheckpointRow {
  private:
   static std::string row(const std::string& group, trail::TrailId trail);
   std::optional<Claim> select(trail::TrailId trail);
-  void end_other_session(trail::TrailId trail);
+  [[nodiscard]] std::string lock_name(trail::TrailId trail, std::string_view suffix) const;
+  void take_lock(const std::string& lock);
   void update(const std::string& assignments);
   void write_journal(const std::string& intent);
   void read_journal(std::string_view bytes);
@@ -48,7 +52,7 @@ class CheckpointRow {
 
   Connection& connection_;
   std::string group_;
-  Claim held_;
+  std::shared_ptr<Claim> held_ = std::make_shared<Claim>();
   bool forgets_ = false;
   std::string found_journal_;
   std::vector<std::string> done_;

@@ -27,7 +27,7 @@ std::int64_t unpack(ByteReader in, std::size_t scale, bool has_bias) {
   const std::size_t bits = 8 * fraction_size(scale);
   const auto number =
       static_cast<std::int64_t>(big(in, size) - (has_bias ? 1ULL << (8 * size - 1) : 0));
-  if (number == INT64_MIN) in.malformed("a time is out of range");
+  if (number >> bits <= -(1LL << 39U)) in.malformed("a time is out of range");
   const std::int64_t whole = std::abs(number) >> bits;
   const std::int64_t packed =
       (whole << 24U) + (std::abs(number) - (whole << bits)) * kUnits.at(fraction_size(scale));

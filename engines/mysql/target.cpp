@@ -55,6 +55,17 @@ class MysqlTarget final : public Target {
     return claim;
   }
 
+  std::unique_ptr<Target> open_twin() override {
+    auto twin = std::make_unique<MysqlTarget>(connection_.address());
+    twin->connection_.execute("SET innodb_lock_wait_timeout = 1, lock_wait_timeout = 1");
+    twin->set_tag(tag_);
+    twin->checkpoint_.share(checkpoint_);
+    twin->has_tables_ = true;
+    return twin;
+  }
+
+  [[nodiscard]] bool can_leave_to_twin() const override { return !in_transaction_; }
+
   void forget_checkpoint(const std::string& group, trail::TrailId trail) override {
     checkpoint_.forget(group, trail);
   }

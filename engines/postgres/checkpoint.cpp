@@ -44,7 +44,8 @@ constexpr const char* kMove = R"(
   WHERE (group_name, trail, epoch, seqno, rba) = ($1, $2, $3, $4, $5))";
 
 constexpr const char* kStandIn = R"(
-  INSERT INTO trailspan.checkpoints VALUES ('', pg_backend_pid(), 0, 0, 0, 0, '', NULL, now(), {});
+  INSERT INTO trailspan.checkpoints VALUES ('', pg_backend_pid(), 0, 0, 0, 0, '', NULL, now(), {}))";
+constexpr const char* kRemoveStandIn = R"(
   DELETE FROM trailspan.checkpoints WHERE (group_name, trail) = ('', pg_backend_pid()::text))";
 
 // No row if the database is no source, or if its event trigger has published the table.
@@ -65,22 +66,30 @@ std::optional<Claim> CheckpointRow::claim(const ClaimRequest& request) {
   const std::string trail = hex(request.copy.trail);
   // A process that has been replaced must not end its successor's session.
   std::ignore = request.decide(select(request.copy.trail, ""), connection_.name());
-  end_other_sessions(trail);
+  end_other_sessions(request.copy.trail);
 
   // The lock waits out a commit whose outcome the last session never heard.
   connection_.execute("BEGIN; SET LOCAL synchronous_commit = on");
   const auto claim = request.decide(select(request.copy.trail, "FOR UPDATE"), connection_.name());
   if (!claim) return std::nullopt;
-  held_ = *claim;
-  const auto& [file, offset] = held_.position.location;
+  *held_ = *claim;
+  const auto& [file, offset] = held_->position.location;
   connection_.execute(
       "INSERT INTO trailspan.checkpoints VALUES ($1, $2, $3, $4, $5, $6, $7, NULL, now(), $8) "
       "ON CONFLICT (group_name, trail) DO UPDATE SET epoch = excluded.epoch, tag = excluded.tag",
-      {group_, trail, std::to_string(kFormat), text(held_.epoch), std::to_string(file),
-       std::to_string(offset), hex(held_.position.checksum), tag_});
+      {group_, trail, std::to_string(kFormat), text(held_->epoch), std::to_string(file),
+       std::to_string(offset), hex(held_->position.checksum), tag_});
   connection_.execute("COMMIT");
   connection_.prepare("move_checkpoint", kMove);
-  return held_;
+  return *held_;
+}
+
+void CheckpointRow::share(const CheckpointRow& other) {
+  group_ = other.group_;
+  held_ = other.held_;
+  connection_.execute("SELECT set_config('application_name', $1, false)",
+                      {session_name(held_->position.trail)});
+  connection_.prepare("move_checkpoint", kMove);
 }
 
 void CheckpointRow::forget(const std::string& group, trail::TrailId trail) {
@@ -106,10 +115,10 @@ std::vector<StoredCheckpoint> CheckpointRow::list() {
 }
 
 void CheckpointRow::queue_move(const trail::Position& position, std::string_view csn) {
-  const trail::Location& from = held_.position.location;
+  const trail::Location& from = held_->position.location;
   const std::array parameters{group_,
                               hex(position.trail),
-                              text(held_.epoch),
+                              text(held_->epoch),
                               std::to_string(from.file),
                               std::to_string(from.offset),
                               std::to_string(position.location.file),
@@ -171,16 +180,26 @@ std::string CheckpointRow::stand_in() {
   };
   if (tag_.empty() || !is_source()) return {};
   create_missing_tables();
-  return fmt::format(kStandIn, quote_text(tag_));
+  return fmt::format(kStandIn, quote_text(tag_)) + ";" + kRemoveStandIn;
+}
+
+std::size_t CheckpointRow::queue_stand_in() {
+  connection_.queue(fmt::format(kStandIn, quote_text(tag_)));
+  connection_.queue(kRemoveStandIn);
+  return 2;
+}
+
+std::string CheckpointRow::session_name(trail::TrailId trail) const {
+  return fmt::format("trailspan {} {}", group_, hex(trail));
 }
 
 // A frozen process, or the session of one that lost its link, may hold the row for good.
-void CheckpointRow::end_other_sessions(const std::string& trail) {
+void CheckpointRow::end_other_sessions(trail::TrailId trail) {
   connection_.execute(
       "SELECT count(pg_terminate_backend(pid)), set_config('application_name', $1, false) "
       "FROM pg_stat_activity WHERE application_name = $1 AND datname = current_database() "
       "AND usename = current_user AND pid <> pg_backend_pid()",
-      {fmt::format("trailspan {} {}", group_, trail)});
+      {session_name(trail)});
 }
 
 }  // namespace trailspan::postgres

@@ -119,14 +119,13 @@ void StreamFeed::report(bool ask_for_reply) {
   connection_.write_copy(status);
 }
 
-BulkFeed::BulkFeed(Connection& connection, const std::string& slot, Encoding encoding, Lsn end,
-                   std::uint64_t most)
-    : connection_{connection}, end_{end}, most_{most} {
+BulkFeed::BulkFeed(Connection& connection, const std::string& slot, Encoding encoding, Lsn end)
+    : connection_{connection}, end_{end} {
   // COPY takes no parameters. The slot's name is ours, and has only letters, digits and _.
   connection_.start_copy(
-      fmt::format("COPY (SELECT data FROM pg_logical_slot_peek_binary_changes('{}', '{}', {}, "
+      fmt::format("COPY (SELECT data FROM pg_logical_slot_peek_binary_changes('{}', '{}', NULL, "
                   "{})) TO STDOUT (FORMAT binary)",
-                  slot, to_text(end), most, plugin_options("'{}', '{}'", encoding)));
+                  slot, to_text(end), plugin_options("'{}', '{}'", encoding)));
 }
 
 std::optional<std::string_view> BulkFeed::next() {

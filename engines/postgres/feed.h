@@ -67,26 +67,23 @@ class StreamFeed final : public Feed {
   std::thread reporter_;
 };
 
-// One call for the commits from the slot's confirmed position up to `end`, or up to the first that
-// makes it `most` messages. It only peeks, so the slot stays where it is until the trail is synced.
+// One call for the commits from the slot's confirmed position up to `end`. It only peeks, so the
+// slot stays where it is until the trail is synced.
 class BulkFeed final : public Feed {
  public:
   // `connection` must have been through limit_bulk_reads().
-  BulkFeed(Connection& connection, const std::string& slot, Encoding encoding, Lsn end,
-           std::uint64_t most);
+  BulkFeed(Connection& connection, const std::string& slot, Encoding encoding, Lsn end);
 
   std::optional<std::string_view> next() override;
   [[nodiscard]] int descriptor() const override { return connection_.descriptor(); }
 
   [[nodiscard]] bool finished() const { return !connection_.copying(); }
   [[nodiscard]] Lsn end() const { return end_; }
-  [[nodiscard]] bool is_full() const { return messages_ >= most_; }
   [[nodiscard]] std::uint64_t mean_size() const { return messages_ > 0 ? bytes_ / messages_ : 0; }
 
  private:
   Connection& connection_;
   Lsn end_;
-  std::uint64_t most_;
   std::uint64_t messages_ = 0;
   std::uint64_t bytes_ = 0;
   BinaryCopy rows_;

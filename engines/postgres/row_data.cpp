@@ -118,6 +118,17 @@ std::vector<std::string> encode_parameters(const Statement& statement, const Row
   return parameters;
 }
 
+bool is_worth_copying(const RowSet& set) {
+  constexpr std::size_t kFewestRows = 200;
+  constexpr std::size_t kFewestBytes = kMegabyte;
+  if (set.rows.size() >= kFewestRows) return true;
+  std::size_t bytes = 0;
+  for (const RowChange& row : set.rows) {
+    for (const std::size_t column : set.shape.written) bytes += row.after[column].value().size();
+  }
+  return bytes >= kFewestBytes;
+}
+
 std::string_view CopyEncoder::next() {
   constexpr std::size_t kPieceSize = 64 * kKilobyte;
   const CopyStatement& copy = statement_.copy.value();

@@ -11,6 +11,9 @@ namespace trailspan::postgres {
 // Each throws a Rejection for a value that is plainly unfit. Parameters are in binary format.
 std::vector<std::string> encode_parameters(const Statement& statement, const RowSet& set);
 
+// COPY is the fastest way in, but it cannot share a round trip.
+bool is_worth_copying(const RowSet& set);
+
 // COPY's data, a piece at a time, so that the server reads one while we encode the next.
 class CopyEncoder {
  public:

@@ -19,13 +19,12 @@ namespace {
 // How long one read() may go on before the trail gets its turn to sync.
 constexpr Duration kSlice = 50ms;
 constexpr int kMessagesPerClockCheck = 64;
-// In bytes of log.
-constexpr std::uint64_t kFarBehind = 8 * kMegabyte;
-constexpr std::uint64_t kTrialCall = 48 * kMegabyte;
+// In bytes of log. The target waits while a call is decoded, which a smaller backlog does not make
+// up for. So the first call is small, and the next takes about as long as applying it does.
 constexpr std::uint64_t kLargestCall = 256 * kMegabyte;
-// In messages. The first call is small, so that the target has work while the next is decoded.
-constexpr std::uint64_t kFirstCall = 30'000;
-constexpr std::uint64_t kLongestCall = 400'000;
+constexpr std::uint64_t kFarBehind = kLargestCall;
+constexpr std::uint64_t kFirstCall = 8 * kMegabyte;
+constexpr std::uint64_t kGrowth = 3;
 // In bytes. For such messages a system call each costs less than holding them all.
 constexpr std::uint64_t kWideMessage = 2000;
 
@@ -148,12 +147,9 @@ class PostgresSource final : public Source {
   }
 
   void finish_call(RecordSink& sink) {
-    const bool is_full = bulk_->is_full();
-    decoder_.reach(is_full ? decoder_.position().lsn : bulk_->end(), sink);
-    // What a crash has the server send again must be read in one call.
-    if (is_full && (call_size_ < kLongestCall || !decoder_.has_proved_history())) call_size_ *= 2;
+    decoder_.reach(bulk_->end(), sink);
     if (bulk_->mean_size() > kWideMessage) stream_until_ = log_end_;
-    has_caught_up_ = !is_full && bulk_->end() == log_end_;
+    call_size_ = std::min(call_size_ * kGrowth, kLargestCall);
     bulk_.reset();
   }
 
@@ -189,20 +185,18 @@ class PostgresSource final : public Source {
       slot = slot_.inspect(position);
     }
     log_end_ = slot.log_end;
-    if (std::exchange(has_caught_up_, false) || position < stream_until_ ||
-        !bulk_pays(slot, position)) {
+    if (position < stream_until_ || !bulk_pays(slot, position)) {
       call_size_ = kFirstCall;
       // A second advance finds the last restart point, at a fifth of what the stream would spend.
-      if (bulk_connection_) slot_.advance(slot.confirmed);
+      if (bulk_connection_ && bytes_between(slot.restart, position) > kFirstCall)
+        slot_.advance(slot.confirmed);
       close_bulk();
       stream_.emplace(control_.address(), slot_.name(), tables_.encoding());
       stream_->confirm(acknowledged_);
     } else {
-      const Lsn end =
-          std::min(position + (bulk_connection_ ? kLargestCall : kTrialCall), slot.log_end);
       if (!bulk_connection_)
         limit_bulk_reads(bulk_connection_.emplace(control_.address(), slot_.name()));
-      bulk_.emplace(*bulk_connection_, slot_.name(), tables_.encoding(), end, call_size_);
+      bulk_.emplace(*bulk_connection_, slot_.name(), tables_.encoding(), position + call_size_);
     }
     decoder_.restart(slot.confirmed);
   }
@@ -223,7 +217,6 @@ class PostgresSource final : public Source {
   std::optional<BulkFeed> bulk_;
   std::uint64_t call_size_ = kFirstCall;
   Lsn log_end_{};  // when the feed was opened
-  bool has_caught_up_ = false;
   Lsn stream_until_{};
   Lsn acknowledged_{};  // zero until the log's history is proved
 

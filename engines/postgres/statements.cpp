@@ -87,6 +87,15 @@ Statement StatementBuilder::build_sql(const Shape& shape) const {
     return std::ranges::count(shape.null_keys, column) > 0;
   });
   statement.key.insert(statement.key.end(), shape.compared.begin(), shape.compared.end());
+  if (is_plain_delete(shape)) {
+    const std::size_t column = route_->key.front();
+    const Type& type = *attribute(column).type;
+    statement.sql =
+        fmt::format("DELETE FROM {} AS t WHERE $1::int4 > 0 AND t.{}::{} {} ANY ($2::{}[])",
+                    table_.only, name(column), type.base, type.equals,
+                    wire_type(as_sent(route_->source->columns[column], type)).name);
+    return statement;
+  }
   Parts parts = route_->key_kind == KeyKind::whole_row ? match_whole_row(shape)
                                                        : match_key(shape, statement.key);
   if (shape.only_locks) {
@@ -127,14 +136,23 @@ std::string StatementBuilder::name(std::size_t column) const {
   return quote_name(attribute(column).name);
 }
 
-// Between unlike types a value goes by way of its text, which fails where a cast would round.
-std::string StatementBuilder::value(char image, std::size_t column) const {
+bool StatementBuilder::needs_no_cast(std::size_t column) const {
   const Type& type = *attribute(column).type;
   const Column source = as_sent(route_->source->columns[column], type);
-  if (source.encoding == Encoding::binary && source.type == type.value_type) {
-    return fmt::format("v.{}{}", image, column);
-  }
-  return fmt::format("v.{}{}::text::{}", image, column, type.base);
+  return source.encoding == Encoding::binary && source.type == type.value_type;
+}
+
+// It needs no join, which saves a third of the time. But each partition would look for every key.
+bool StatementBuilder::is_plain_delete(const Shape& shape) const {
+  return shape == Shape{.operation = Operation::remove} && route_->key_kind == KeyKind::unique &&
+         route_->key.size() == 1 && needs_no_cast(route_->key.front()) &&
+         !may_round(route_->key.front()) && table_.only != table_.name;
+}
+
+// Between unlike types a value goes by way of its text, which fails where a cast would round.
+std::string StatementBuilder::value(char image, std::size_t column) const {
+  if (needs_no_cast(column)) return fmt::format("v.{}{}", image, column);
+  return fmt::format("v.{}{}::text::{}", image, column, attribute(column).type->base);
 }
 
 // Reading text still drops digits that a column has no room for, and a date ignores a time.

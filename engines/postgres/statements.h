@@ -47,6 +47,8 @@ class StatementBuilder {
 
   [[nodiscard]] const TableDetails::Attribute& attribute(std::size_t column) const;
   [[nodiscard]] std::string name(std::size_t column) const;
+  [[nodiscard]] bool needs_no_cast(std::size_t column) const;
+  [[nodiscard]] bool is_plain_delete(const Shape& shape) const;
   [[nodiscard]] std::string value(char image, std::size_t column) const;
   [[nodiscard]] bool may_round(std::size_t column) const;
   [[nodiscard]] std::string input(const ColumnList& key, const ColumnList& written) const;

@@ -19,12 +19,11 @@
 namespace trailspan::postgres {
 namespace {
 
-// COPY is the fastest way in, but it cannot share a round trip.
-constexpr std::size_t kFewestRowsToCopy = 200;
 constexpr std::size_t kMostStatementsInFlight = 1000;
 // Of two sessions in a deadlock, the one that has waited for a second is ended. That must not be
 // the application's.
 constexpr const char* kPatienceWithLocks = "SET LOCAL lock_timeout = '100ms'";
+constexpr const char* kPatienceOfTwin = "SET lock_timeout = '500ms'";
 
 // The right plan follows from the kind of key, whatever the table's statistics say.
 std::string planner_settings(KeyKind kind) {
@@ -61,6 +60,17 @@ class PostgresTarget final : public Target {
   std::optional<Claim> claim(const ClaimRequest& request) override {
     return checkpoint_.claim(request);
   }
+
+  std::unique_ptr<Target> open_twin() override {
+    auto twin = std::make_unique<PostgresTarget>(connection_.address());
+    twin->connection_.execute(kPatienceOfTwin);
+    twin->set_tag(checkpoint_.tag());
+    twin->checkpoint_.share(checkpoint_);
+    if (sequences_) twin->advance_sequences();
+    return twin;
+  }
+
+  [[nodiscard]] bool can_leave_to_twin() const override { return !in_transaction_; }
 
   void forget_checkpoint(const std::string& group, trail::TrailId trail) override {
     checkpoint_.forget(group, trail);
@@ -291,12 +301,12 @@ class PostgresTarget final : public Target {
 
   void commit(const trail::Position& position, std::string_view csn,
               Durability durability) override {
-    // If the transaction wrote anything, it has held the checkpoint's row since its first
-    // statement, so the COMMIT need not wait for the result of the move.
     if (!in_transaction_) queue("BEGIN");
     if (durability == Durability::durable) queue("SET LOCAL synchronous_commit = on");
     checkpoint_.queue_move(position, csn);
     awaited_.push_back({.kind = Awaited::Kind::checkpoint});
+    // Otherwise it wrote nothing, or has held the checkpoint's row since its first statement.
+    if (has_stand_in_) collect();
     queue_commit();
     collect();
     checkpoint_.moved(position);
@@ -335,7 +345,7 @@ class PostgresTarget final : public Target {
       awaited_.push_back({Awaited::Kind::guard, &set, index});
     }
     const Awaited awaited{Awaited::Kind::rows, &set, index, statement.counts_itself};
-    if (statement.copy && set.rows.size() >= kFewestRowsToCopy) {
+    if (statement.copy && is_worth_copying(set)) {
       if (auto rejection = collect()) return rejection;
       CopyEncoder data{statement, set};
       return check(awaited, connection_.copy_in(statement.copy->sql, [&] { return data.next(); }));
@@ -365,6 +375,8 @@ class PostgresTarget final : public Target {
       return;
     }
     queue("BEGIN");
+    has_stand_in_ = checkpoint_.is_shared();
+    if (has_stand_in_) return awaited_.resize(awaited_.size() + checkpoint_.queue_stand_in());
     checkpoint_.queue_hold();
     awaited_.push_back({.kind = Awaited::Kind::checkpoint});
   }
@@ -393,7 +405,7 @@ class PostgresTarget final : public Target {
 
   void end() {
     if (sequences_) sequences_->forget();
-    in_transaction_ = has_savepoint_ = yields_ = false;
+    in_transaction_ = has_stand_in_ = has_savepoint_ = yields_ = false;
     ++stage_;
   }
 
@@ -445,6 +457,7 @@ class PostgresTarget final : public Target {
   std::vector<Awaited> awaited_;
 
   bool in_transaction_ = false;
+  bool has_stand_in_ = false;
   bool has_savepoint_ = false;
   bool yields_ = false;
   bool rejected_a_value_ = false;

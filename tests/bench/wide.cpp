@@ -8,14 +8,14 @@ namespace {
 // The backlog is `count` transactions of `body`, in which i counts them from 1.
 Workload repeated(std::string name, std::uint64_t changes, std::vector<std::string> tables,
                   const std::string& schema, int count, const std::string& body) {
-  return {
-      std::move(name), changes, std::move(tables),
-      [schema](PostgresDatabase& database) { database.execute(schema); },
-      [=](PostgresDatabase& database) {
-        database.execute("SET enable_seqscan = off");  // the tables are empty when it is planned
-        database.execute(fmt::format("DO $$ BEGIN FOR i IN 1..{} LOOP {}; COMMIT; END LOOP; END $$",
-                                     count, body));
-      }};
+  return {std::move(name), changes, std::move(tables),
+          [schema](PostgresDatabase& database) { database.execute(schema); },
+          [=](PostgresDatabase& database) {
+            // The tables are empty when it is planned.
+            database.execute("SET enable_seqscan = off; SET jit = off");
+            database.execute(fmt::format(
+                "DO $$ BEGIN FOR i IN 1..{} LOOP {}; COMMIT; END LOOP; END $$", count, body));
+          }};
 }
 
 Workload many_columns() {

@@ -118,6 +118,50 @@ TEST_CASE_METHOD(TrailFixture, "a trail in format 1 can still be read and contin
   CHECK(notes() == Lines{"one", "two", "three"});
 }
 
+TEST_CASE_METHOD(TrailFixture, "a reader that looks ahead never joins the work of two writers") {
+  const std::uint64_t file_size = GENERATE(500 * kKilobyte, 100 * kMegabyte);
+  const std::string note(100 * kKilobyte, 'x');
+  auto trail = open(file_size);
+  const auto write_rows = [&](int count) {
+    for (; count > 0; --count) trail->insert(note);
+    trail->writer.show_open_part();
+  };
+  trail::Reader in = reader();
+  trail->writer.write(Begin{});
+  write_rows(5);
+  CHECK(notes_from(in).empty());
+  CHECK_FALSE(in.look_ahead());
+  write_rows(15);
+  CHECK(notes_from(in).empty());
+  REQUIRE(in.look_ahead());
+  const trail::Position start = in.position();
+
+  SECTION("it follows one writer to the commit, and waits for that after anything but changes") {
+    CHECK(notes_from(in).size() == 20);
+    trail->writer.write(Truncate{{"shop", "orders"}});
+    write_rows(3);
+    CHECK(notes_from(in).empty());
+    trail->writer.write(Commit{{"end"}});
+    trail->writer.sync();
+    CHECK(notes_from(in).size() == 3);
+    CHECK(in.position() == trail->writer.durable().trail());
+  }
+  SECTION("it gives up when another cuts the transaction off, wherever it has got to") {
+    for (int read = GENERATE(0, 3, 21); read > 0; --read) REQUIRE(in.next());
+    trail.reset();
+    trail = open(file_size);
+    const int rows = GENERATE(0, 10, 30);
+    trail->writer.write(Begin{});
+    write_rows(rows);
+    trail->writer.write(Commit{{"end"}});
+    trail->writer.sync();
+    CHECK_THROWS_WITH(notes_from(in), Contains("its writer has started again"));
+    CHECK(in.position() == start);
+    in.seek(start);
+    CHECK(std::ssize(notes_from(in)) == rows);
+  }
+}
+
 TEST_CASE_METHOD(TrailFixture,
                  "readers see only what is synced, and are woken when there is more") {
   const auto trail = open();
