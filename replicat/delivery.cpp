@@ -14,8 +14,6 @@ namespace trailspan::replicat {
 namespace {
 
 constexpr std::size_t kMostMarkersHeld = 1000;
-constexpr std::uint64_t kUsualRetries = 10;
-constexpr Duration kUsualDelay = 1s;
 constexpr Duration kLongWait = 2s;
 // How long rows stay locked for a transaction of which no more comes.
 constexpr Duration kLongestStall = 3s;
@@ -158,8 +156,9 @@ bool Delivery::admits(const Record& record) {
     applier_.set_aside(record, "SKIPTRANSACTION", {});
     return false;
   }
-  if (!verdict_.set_aside_for || reader_.position() != verdict_.transaction) return true;
-  applier_.set_aside(record, *verdict_.set_aside_for, verdict_.exception);
+  const Verdict::SetAside* const set_aside = verdict_.sets_aside(reader_.position());
+  if (set_aside == nullptr) return true;
+  applier_.set_aside(record, set_aside->why, set_aside->exception);
   return false;
 }
 
@@ -175,40 +174,13 @@ bool Delivery::is_told_to_skip() {
   return true;
 }
 
-// All that came before the transaction is committed. Even one operation is retried with the whole
-// of it, since the locks that we hold may be what keeps the cause from being mended.
+// All that came before the transaction is committed.
 void Delivery::react(const Rejected& rejected) {
-  using enum mapping::Response;
-  if (verdict_.transaction != committed_) verdict_ = {committed_};
-  const auto& [response, retries, delay] = rejected.reaction;
-  const bool is_retry = response == retry_operation || response == retry_transaction;
-  if (rejected.transaction != committed_ || response == abend ||
-      (is_retry && verdict_.retries++ >= retries.value_or(kUsualRetries)))
-    throw with_remedy(rejected);
+  const std::optional<Duration> pause = verdict_.judge(rejected, committed_);
   rewind();
-  if (!is_retry) {
-    verdict_.set_aside_for =
-        fmt::format("its transaction failed: {}: {}", rejected.explanation().failed,
-                    rejected.explanation().cause);
-    if (response == except_transaction) verdict_.exception = rejected.error;
-    return;
-  }
-  const std::string note = fmt::format("Retrying: {}", rejected.what());
-  if (verdict_.retries == 1) log::warning(log::Event::retrying, note);
-  worker_.running(note);
-  wait_readable(stop_descriptor(), delay.value_or(kUsualDelay));
-}
-
-Error Delivery::with_remedy(const Rejected& rejected) const {
-  Explanation explanation = rejected.explanation();
-  if (explanation.remedy.empty())
-    explanation.remedy =
-        "Mend the target, then start the replicat again; it resumes with this transaction.";
-  if (rejected.transaction == committed_)
-    explanation.remedy +=
-        fmt::format(" To skip the transaction with CSN {}, run START {}, SKIPTRANSACTION.",
-                    rejected.csn, worker_.group.title());
-  return Error{std::move(explanation)};
+  if (!pause) return;
+  worker_.running(fmt::format("Retrying: {}", rejected.what()));
+  wait_readable(stop_descriptor(), *pause);
 }
 
 void Delivery::take(const Begin& begin) {
@@ -325,7 +297,7 @@ bool Delivery::leave_to_twin() {
   const Batch* const batch = applier_.plain_batch();
   if (batch == nullptr || !worker_.settings.set_based || !reader_.is_behind() ||
       reader_.position().location.file != committed_.location.file || loader_->is_busy() ||
-      verifier_ || worker_.settings.switches.conflicts.is_two_way || verdict_.retries > 0)
+      verifier_ || worker_.settings.switches.conflicts.is_two_way || verdict_.is_retrying())
     return false;
   loader_->write_states();
   if (!overlap_.takes(*batch)) return false;
@@ -387,10 +359,7 @@ void Delivery::commit(Durability durability) {
   target_.commit(position, pending_.progress.csn, durability);
   discards_.committed();
   if (durability == Durability::durable && window_.is_open()) window_.settle();
-  if (verdict_.retries > 0 && position != verdict_.transaction) {
-    verdict_ = {};
-    worker_.running(loader_->describe_failures());
-  }
+  if (verdict_.ends_retries(position)) worker_.running(loader_->describe_failures());
   if (std::exchange(yielding_since_, {}).value_or(now()) < now() - kLongWait)
     worker_.running(loader_->describe_failures());
   operations_per_commit_ = std::min(operations_per_commit_ + operations_per_commit_ / 4 + 1,

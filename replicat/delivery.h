@@ -17,6 +17,7 @@
 #include "replicat/halfway.h"
 #include "replicat/overlap.h"
 #include "replicat/schema_follower.h"
+#include "replicat/verdict.h"
 #include "replicat/verifier.h"
 #include "replicat/version_keeper.h"
 
@@ -71,7 +72,6 @@ class Delivery {
   void report_start();
   void report_markers();
   bool retreat_to_commit_before(const trail::Position& failed);
-  [[nodiscard]] Error with_remedy(const Rejected& rejected) const;
 
   const process::Worker& worker_;
   Target& target_;
@@ -97,13 +97,7 @@ class Delivery {
   std::optional<Instant> yielding_since_;
   process::Window& window_;
   Exemptions& exemptions_;
-  // What REPERROR has said of the transaction that starts there.
-  struct Verdict {
-    trail::Position transaction{};
-    std::uint64_t retries = 0;
-    std::optional<std::string> set_aside_for{};
-    std::optional<expression::LastError> exception{};
-  } verdict_;
+  Verdict verdict_{worker_.group};
   bool is_skipping_ = false;        // the transaction lies before the window, or is excluded
   bool is_at_last_commit_ = false;  // of a trail that will never grow
 

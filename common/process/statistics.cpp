@@ -109,7 +109,6 @@ void Statistics::commit(const Uncommitted& counts) {
   for (const auto& [line, more] : counts) add_to_totals(static_cast<std::size_t>(line), more);
 }
 
-// This runs for each transaction, so the other periods only hold the total at which they began.
 void Statistics::add_to_totals(std::size_t line, const Counts& more) {
   totals_[line][Period::total] += more;
   operations_ += more.operations();

@@ -121,7 +121,7 @@ class Statistics {
 
   mutable std::mutex mutex_;
   std::map<Flow, Line> lines_;
-  std::vector<PerPeriod<Counts>> totals_;
+  std::vector<PerPeriod<Counts>> totals_;  // each other period has the total at which it began
   std::uint64_t operations_ = 0;
   PerPeriod<Timestamp> since_{};
   Timestamp next_hour_;

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/beast/core/detail/base64.hpp>
 #include <boost/json/serializer.hpp>
 #include <boost/locale/utf.hpp>
 #include <boost/multiprecision/cpp_int.hpp>
 
+#include "common/base/base64.h"
 #include "common/model/value_text.h"
 
 namespace trailspan::kafka {
@@ -37,10 +37,9 @@ void append_number(std::string& json, std::int64_t number) {
 }
 
 void append_bytes(std::string& json, std::string_view bytes) {
-  namespace base64 = boost::beast::detail::base64;
-  const std::size_t start = json.size() + 1;
-  json.resize(start + base64::encoded_size(bytes.size()) + 1, '"');
-  base64::encode(&json[start], bytes.data(), bytes.size());
+  json += '"';
+  append_base64(json, bytes);
+  json += '"';
 }
 
 void append_unscaled(std::string& json, std::string_view decimal, std::size_t scale) {

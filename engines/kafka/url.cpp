@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "common/base/error.h"
+#include "common/base/take_until.h"
 
 namespace trailspan::kafka {
 namespace {
@@ -19,9 +20,9 @@ class Parser {
     std::string_view rest = text;
     if (!rest.starts_with("//")) throw refusal("it names no broker");
     rest.remove_prefix(2);
-    std::string_view brokers = take_until(rest, '?');
+    std::string_view brokers = take_until(rest, "?");
     if (brokers.find('@') != std::string_view::npos) {
-      const std::string user = percent_decoded(take_until(brokers, '@'));
+      const std::string user = percent_decoded(take_until(brokers, "@"));
       if (address_.user.empty()) address_.user = user;
     }
     if (brokers.ends_with('/')) brokers.remove_suffix(1);
@@ -30,8 +31,8 @@ class Parser {
     url_.name = fmt::format("Kafka at {}", brokers);
     url_.settings["bootstrap.servers"] = brokers;
     while (!rest.empty()) {
-      std::string_view value = take_until(rest, '&');
-      const std::string name = percent_decoded(take_until(value, '='));
+      std::string_view value = take_until(rest, "&");
+      const std::string name = percent_decoded(take_until(value, "="));
       set(name, percent_decoded(value));
     }
     set_secret();
@@ -44,12 +45,6 @@ class Parser {
   }
 
  private:
-  static std::string_view take_until(std::string_view& text, char end) {
-    const std::string_view part = text.substr(0, text.find(end));
-    text.remove_prefix(std::min(text.size(), part.size() + 1));
-    return part;
-  }
-
   [[nodiscard]] Error refusal(std::string cause) const {
     return Error{
         {.failed = "cannot use the kafka: URL",

@@ -9,6 +9,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "common/base/base64.h"
 #include "common/base/text.h"
 #include "engines/mysql/stored_values.h"
 
@@ -55,18 +56,13 @@ std::string real_text(double real) {
   return has_fraction ? plain : plain + ".0";
 }
 
+// In lines, as the server prints it.
 std::string base64(std::string_view bytes) {
-  constexpr std::string_view kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   constexpr std::size_t kBytesPerLine = 57;
   std::string text;
-  for (std::size_t i = 0; i < bytes.size(); i += 3) {
-    if (i > 0 && i % kBytesPerLine == 0) text += '\n';
-    ByteReader group{bytes.substr(i, 3), kSubject};
-    const std::size_t size = group.rest().size();
-    const std::uint64_t bits = big(group, size) << 8 * (3 - size);
-    for (std::size_t digit = 0; digit < 4; ++digit)
-      text += digit <= size ? kDigits[bits >> (18 - 6 * digit) & 63U] : '=';
+  for (std::size_t i = 0; i < bytes.size(); i += kBytesPerLine) {
+    if (i > 0) text += '\n';
+    append_base64(text, bytes.substr(i, kBytesPerLine));
   }
   return text;
 }

@@ -4,18 +4,10 @@
 
 #include <algorithm>
 
+#include "common/base/take_until.h"
 #include "common/base/text.h"
 
 namespace trailspan::mysql {
-namespace {
-
-std::string_view take_until(std::string_view& text, const char* separators) {
-  const std::string_view part = text.substr(0, text.find_first_of(separators));
-  text.remove_prefix(std::min(text.size(), part.size() + 1));
-  return part;
-}
-
-}  // namespace
 
 void Gtids::add(std::string_view names) {
   while (!names.empty()) {

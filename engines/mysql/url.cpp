@@ -3,18 +3,9 @@
 #include <fmt/format.h>
 
 #include "common/base/error.h"
+#include "common/base/take_until.h"
 
 namespace trailspan::mysql {
-namespace {
-
-// Takes what precedes the separator off the front, or all if there is none.
-std::string_view take_until(std::string_view& text, char separator) {
-  const std::string_view part = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(text.size(), part.size() + 1));
-  return part;
-}
-
-}  // namespace
 
 Url Url::parse(const DatabaseAddress& address) {
   const auto require = [&](bool holds, const char* cause) {
@@ -28,20 +19,20 @@ Url Url::parse(const DatabaseAddress& address) {
   const std::string whole = apart.after_scheme();
   require(whole.starts_with("//"), "it lacks the two slashes");
   std::string_view options = std::string_view{whole}.substr(2);
-  std::string_view path = take_until(options, '?');
-  std::string_view place = take_until(path, '/');
+  std::string_view path = take_until(options, "?");
+  std::string_view place = take_until(path, "/");
 
   Url url{.password = apart.password, .database = percent_decoded(path)};
-  if (place.find('@') != std::string_view::npos) url.user = percent_decoded(take_until(place, '@'));
+  if (place.find('@') != std::string_view::npos) url.user = percent_decoded(take_until(place, "@"));
   if (!apart.user.empty()) url.user = apart.user;
   require(place.find('@') == std::string_view::npos && path.find('@') == std::string_view::npos,
           "it has a stray @");
   require(!url.database.empty(), "it names no database");
   if (place.starts_with('[')) {
-    url.host = take_until(place, ']').substr(1);
-    take_until(place, ':');
+    url.host = take_until(place, "]").substr(1);
+    take_until(place, ":");
   } else {
-    url.host = take_until(place, ':');
+    url.host = take_until(place, ":");
   }
   if (!place.empty()) {
     const std::uint64_t port = parse_number(place).value_or(0);
@@ -49,8 +40,8 @@ Url Url::parse(const DatabaseAddress& address) {
     url.port = static_cast<std::uint16_t>(port);
   }
   while (!options.empty()) {
-    std::string_view value = take_until(options, '&');
-    const std::string_view name = take_until(value, '=');
+    std::string_view value = take_until(options, "&");
+    const std::string_view name = take_until(value, "=");
     require(name == "socket" || name == "ssl-ca", "its only options are socket and ssl-ca");
     (name == "socket" ? url.socket : url.authority_file) = percent_decoded(value);
   }

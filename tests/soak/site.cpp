@@ -12,39 +12,14 @@
 namespace trailspan::test {
 namespace {
 
-class PostgresSite final : public Site {
+template <typename Server>
+class ServerSite final : public Site {
  public:
-  Database& database() override { return *database_; }
-  std::string url() override { return database_->url_for("admin", link_.port()); }
-  Proxy* link() override { return &link_; }
-
-  void crash() override {
-    server_.crash();
-    server_.start();
-  }
-  void back_up() override {
-    server_.crash();
-    server_.back_up();
-    server_.start();
-  }
-  void restore() override {
-    server_.crash();
-    server_.restore();
-    server_.start();
-  }
-
- private:
-  PostgresServer server_{{"shared_buffers = 32MB", "max_wal_size = 64MB", "min_wal_size = 32MB"}};
-  std::unique_ptr<PostgresDatabase> database_ = server_.create_database();
-  Proxy link_{server_.port()};
-};
-
-class MysqlSite final : public Site {
- public:
-  explicit MysqlSite(const std::string& flavour) : server_{flavour} {}
+  template <typename Options>
+  ServerSite(const Options& options, std::string user) : server_{options}, user_{std::move(user)} {}
 
   Database& database() override { return *database_; }
-  std::string url() override { return database_->url_for("root", link_.port()); }
+  std::string url() override { return database_->url_for(user_, link_.port()); }
   Proxy* link() override { return &link_; }
 
   void crash() override {
@@ -64,8 +39,9 @@ class MysqlSite final : public Site {
   }
 
  private:
-  MysqlServer server_;
-  std::shared_ptr<MysqlDatabase> database_ = server_.create_database();
+  Server server_;
+  std::string user_;
+  decltype(server_.create_database()) database_ = server_.create_database();
   Path backup_ = server_.data().replace_filename("backup");
   Proxy link_{server_.port()};
 };
@@ -102,8 +78,13 @@ std::unique_ptr<Site> make_site(const std::string& engine) {
   static std::mutex one_at_a_time;  // servers are copies of one that is made on first use
   const std::scoped_lock lock{one_at_a_time};
   if (engine == "sqlite") return std::make_unique<SqliteSite>();
-  if (engine == "postgres") return std::make_unique<PostgresSite>();
-  if (engine == "mariadb" || engine == "mysql") return std::make_unique<MysqlSite>(engine);
+  if (engine == "postgres")
+    return std::make_unique<ServerSite<PostgresServer>>(
+        std::vector<std::string>{"shared_buffers = 32MB", "max_wal_size = 64MB",
+                                 "min_wal_size = 32MB"},
+        "admin");
+  if (engine == "mariadb" || engine == "mysql")
+    return std::make_unique<ServerSite<MysqlServer>>(engine, "root");
   throw std::runtime_error{"there is no engine " + engine};
 }
 
