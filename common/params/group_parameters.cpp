@@ -205,7 +205,7 @@ constexpr auto kParameters = std::to_array<Parameter>({
      "Operations to gather per target commit (25000). A source transaction is never split, and "
      "replicat commits at once when it has caught up."},
     {"BATCHSQL", Role::replicat, batch_sql, "",
-     "Apply the net change in sets, which is the default, or row by row."},
+     "Apply the net change in sets, which is the default, or row by row and through one session."},
     {"NOBATCHSQL", Role::replicat, set_flag<&Settings::set_based, false>},
     {"ADVANCESEQUENCES", Role::replicat, set_flag<&Settings::advances_sequences, true>, "",
      "Keeps the target's sequences and identity columns ahead of the rows that it writes. Not for "
