@@ -5,9 +5,11 @@
 #include <cmath>
 #include <cstdio>
 #include <set>
+#include <span>
 #include <stdexcept>
 #include <thread>
 
+#include "tests/bench/chart.h"
 #include "tests/bench/figures.h"
 #include "tests/bench/kafka.h"
 #include "tests/bench/load.h"
@@ -109,15 +111,18 @@ struct Part {
   std::string family{};  // another name that chooses it
 };
 
-std::vector<Part> list_parts(Servers& servers, std::vector<double>& ratios) {
+std::vector<Part> list_parts(Servers& servers, std::vector<Ratio>& ratios) {
   std::vector<Part> parts;
+  const auto add_race = [&](const Workload& each, const char* family) {
+    parts.push_back({each.name,
+                     [each, &ratios] { ratios.push_back({each.name, measure_backlog(each)}); },
+                     family});
+  };
   for (Workload each : workloads()) {
     each.races_pglogical = true;
-    parts.push_back(
-        {each.name, [each, &ratios] { ratios.push_back(measure_backlog(each)); }, "main"});
+    add_race(each, "main");
   }
-  for (const Workload& each : wide_workloads())
-    parts.push_back({each.name, [each] { measure_backlog(each); }, "wide"});
+  for (const Workload& each : wide_workloads()) add_race(each, "wide");
   const auto on_both = [&](auto measure) {
     return [&servers, measure] { measure(servers.source, servers.target); };
   };
@@ -147,7 +152,7 @@ std::vector<Part> list_parts(Servers& servers, std::vector<double>& ratios) {
 
 void measure(const std::set<std::string>& chosen) {
   Servers servers;
-  std::vector<double> ratios;
+  std::vector<Ratio> ratios;
   const std::vector<Part> parts = list_parts(servers, ratios);
   std::set<std::string> known;
   for (const Part& part : parts) known.insert({part.name, part.family});
@@ -159,11 +164,12 @@ void measure(const std::set<std::string>& chosen) {
     if (chosen.empty() || chosen.contains(part.name) || chosen.contains(part.family))
       part.measure();
   }
-  if (ratios.size() < 2) return;
+  if (!chosen.empty() && !chosen.contains("main")) return;
   double product = 1;
-  for (const double ratio : ratios) product *= ratio;
+  for (const Ratio& each : std::span{ratios}.first(workloads().size())) product *= each.ratio;
   fmt::print("geometric mean of the main workloads {:.2f}x\n",
-             std::pow(product, 1 / static_cast<double>(ratios.size())));
+             std::pow(product, 1 / static_cast<double>(workloads().size())));
+  write_text(source_folder() / "build/benchmarks.svg", draw_chart(ratios));
 }
 
 }  // namespace

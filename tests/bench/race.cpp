@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <fstream>
 #include <map>
 #include <stdexcept>
 #include <thread>
@@ -35,6 +36,35 @@ std::vector<std::string> server_settings(bool for_pglogical) {
   return settings;
 }
 
+// The processor time that a server's processes take from now on, if they stay alive.
+class ServerClock {
+ public:
+  explicit ServerClock(const PostgresServer& server)
+      : parent_{std::stoi(read_text(server.data() / "postmaster.pid"))} {}
+
+  [[nodiscard]] Duration elapsed() const {
+    Duration sum{};
+    for (const auto& [id, time] : read()) sum += time - (start_.contains(id) ? start_.at(id) : 0s);
+    return sum;
+  }
+
+ private:
+  [[nodiscard]] std::map<pid_t, Duration> read() const {
+    std::map<pid_t, Duration> times;
+    std::ifstream children{fmt::format("/proc/{0}/task/{0}/children", parent_)};
+    for (pid_t id = 0; children >> id;) {
+      try {
+        times[id] = processor_time(id);
+      } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): it has just ended.
+      }
+    }
+    return times;
+  }
+
+  pid_t parent_;
+  std::map<pid_t, Duration> start_ = read();
+};
+
 // One way of replicating into a target database of its own. It is created stopped.
 class Contestant {
  public:
@@ -44,6 +74,8 @@ class Contestant {
 
   virtual void start() = 0;
   virtual void stop() = 0;
+  // What its own processes have used.
+  virtual std::string usage() { return {}; }
   PostgresDatabase& target() { return *target_; }
 
   const std::string name;
@@ -120,6 +152,18 @@ class Trailspan final : public Contestant {
     pipeline_.add();
   }
   void start() override { pipeline_.start(); }
+  std::string usage() override {
+    std::string text;
+    double peak = 0;
+    for (const auto& [name, id] : {std::pair{"extract", pipeline_.source_home().process_id("EXT")},
+                                   {"pump", pipeline_.source_home().process_id("PMP")},
+                                   {"manager", pipeline_.target_home().process_id("MGR")},
+                                   {"replicat", pipeline_.target_home().process_id("REP")}}) {
+      text += fmt::format(", {} {:.2f}", name, seconds(processor_time(id)));
+      peak = std::max(peak, megabytes(id, "VmHWM"));
+    }
+    return fmt::format("{}; peak {:.0f} MB", text, peak);
+  }
   void reapply() { pipeline_.target_home().command("REAPPLY REPLICAT rep"); }
 
  private:
@@ -186,11 +230,17 @@ double measure_backlog(const Workload& workload) {
   race.source->execute("CHECKPOINT");
 
   std::map<std::string, std::vector<double>> rates;
+  std::map<std::string, std::string> usages;
   for (const auto& contestant : race.all) {
     const bool is_damaged = contestant->name == Race::kOurs && !workload.damage.empty();
     if (is_damaged) contestant->target().execute(workload.damage);
     contestant->target().execute("CHECKPOINT");
+    const ServerClock source{race.servers.source};
+    const ServerClock target{race.servers.target};
     const double taken = time_to_finish(contestant->target(), [&] { contestant->start(); });
+    usages[contestant->name] =
+        fmt::format("{:.2f} s; processor: source {:.2f}, target {:.2f}{}", taken,
+                    seconds(source.elapsed()), seconds(target.elapsed()), contestant->usage());
     rates[contestant->name].push_back(static_cast<double>(workload.changes) / 1000 / taken);
     if (is_damaged) {
       contestant->target().execute(workload.mend);
@@ -208,6 +258,8 @@ double measure_backlog(const Workload& workload) {
   }
   const double ratio = percentile(rates[Race::kOurs], 0.5) / best_peer;
   fmt::print("{:<11}{:>5.2f}x{}   thousand changes/s\n", workload.name, ratio, figures);
+  for (const auto& [name, usage] : usages)
+    fmt::print("           last run of {}: {}\n", name, usage);
   return ratio;
 }
 
