@@ -67,11 +67,23 @@ Result Connection::execute(const std::string& sql, const std::vector<std::string
 
 Result Connection::execute_often(const std::string& sql,
                                  const std::vector<std::string>& parameters) {
-  const std::string name = fmt::format("q{:x}", checksum(sql));
-  if (!prepared_.contains(name)) prepare(name, sql);
-  prepared_.insert(name);
-  queue_prepared(name, parameters, Format::text);
-  return checked(std::move(run_queue().back()));
+  return std::move(execute_each_often({sql}, parameters).front());
+}
+
+std::vector<Result> Connection::execute_each_often(
+    std::initializer_list<std::string_view> statements,
+    const std::vector<std::string>& parameters) {
+  std::vector<std::string> names;
+  for (const std::string_view sql : statements) {
+    const std::string& name = names.emplace_back(fmt::format("q{:x}", checksum(sql)));
+    if (!prepared_.contains(name)) prepare(name, std::string{sql});
+    prepared_.insert(name);
+  }
+  for (const std::string& name : names) queue_prepared(name, parameters, Format::text);
+  std::vector<Result> results = run_queue();
+  results.erase(results.begin(), results.end() - std::ssize(names));
+  for (Result& result : results) result = checked(std::move(result));
+  return results;
 }
 
 void Connection::prepare(const std::string& name, const std::string& sql) {

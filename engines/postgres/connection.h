@@ -30,6 +30,9 @@ class Connection {
   Result execute(const std::string& sql, const std::vector<std::string>& parameters = {});
   // The same, planned only once.
   Result execute_often(const std::string& sql, const std::vector<std::string>& parameters);
+  // Several with the same parameters, in one round trip.
+  std::vector<Result> execute_each_often(std::initializer_list<std::string_view> statements,
+                                         const std::vector<std::string>& parameters);
   void prepare(const std::string& name, const std::string& sql);
 
   // A pipeline: queued statements run in order until one fails, for one round trip in all.

@@ -12,6 +12,9 @@ constexpr const char* kReacts = R"(
                  WHERE tgenabled IN ('A', 'R') AND tgname !~ '^trailspan_version_') OR
          EXISTS (SELECT FROM pg_rewrite JOIN family ON id = ev_class WHERE ev_enabled IN ('A', 'R')))";
 
+constexpr const char* kOnly = R"(
+  SELECT CASE WHEN relkind = 'p' THEN '' ELSE 'ONLY ' END FROM pg_class WHERE oid = $1::regclass)";
+
 constexpr const char* kVersions = R"(
   SELECT relname FROM pg_class WHERE relnamespace = to_regnamespace('trailspan')
     AND relname = ('versions_' || coalesce(pg_partition_root($1::regclass), $1::regclass)::oid)::name)";
@@ -70,18 +73,18 @@ std::string quote_table(const TableName& table) {
 
 std::string only_itself(Connection& connection, const TableName& table) {
   const std::string name = quote_table(table);
-  const Result partitioned = connection.execute_often(
-      "SELECT FROM pg_partitioned_table WHERE partrelid = $1::regclass", {name});
-  return (partitioned.rows() > 0 ? "" : "ONLY ") + name;
+  return connection.execute_often(kOnly, {name}).text() + name;
 }
 
 TableDetails describe_table(Connection& connection, Types& types, const TableName& table) {
-  TableDetails details{.name = quote_table(table), .only = only_itself(connection, table)};
-  details.reacts = connection.execute_often(kReacts, {details.name}).flag();
-  if (const Result found = connection.execute_often(kVersions, {details.name}); found.rows() > 0)
-    details.versions = {"trailspan", found.text()};
+  const std::string name = quote_table(table);
+  const std::vector<Result> answers =
+      connection.execute_each_often({kOnly, kReacts, kVersions, kAttributes, kUniqueKeys}, {name});
+  TableDetails details{.name = name, .only = answers[0].text() + name};
+  details.reacts = answers[1].flag();
+  if (answers[2].rows() > 0) details.versions = {"trailspan", answers[2].text()};
 
-  const Result columns = connection.execute_often(kAttributes, {details.name});
+  const Result& columns = answers[3];
   for (int row = 0; row < columns.rows(); ++row) {
     details.attributes.push_back(
         {.name = columns.text(row, 0),
@@ -91,7 +94,7 @@ TableDetails describe_table(Connection& connection, Types& types, const TableNam
          .always_identity = columns.flag(row, 4)});
   }
 
-  const Result keys = connection.execute_often(kUniqueKeys, {details.name});
+  const Result& keys = answers[4];
   for (int row = 0; row < keys.rows(); ++row) {
     if (row == 0 || keys.text(row, 0) != keys.text(row - 1, 0)) details.unique_keys.emplace_back();
     const auto column =

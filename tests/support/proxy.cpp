@@ -105,7 +105,9 @@ void Proxy::relay(const std::stop_token& stop, Descriptor client, int number) {
     for (std::size_t from = 0; from < 2 && number >= stalled_below_; ++from) {
       const std::optional<std::string> bytes = receive(ends.at(from), from, number);
       if (bytes && !bytes->empty()) parcels.push_back({now() + delay_, ends.at(1 - from), *bytes});
-      if (!bytes || !deliver_due(parcels)) return;
+      // What is on its way still arrives before the end does.
+      if (!bytes && !parcels.empty()) std::this_thread::sleep_until(parcels.back().due);
+      if (!deliver_due(parcels) || !bytes) return;
     }
   }
 }
