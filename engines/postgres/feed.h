@@ -79,6 +79,7 @@ class BulkFeed final : public Feed {
 
   [[nodiscard]] bool finished() const { return !connection_.copying(); }
   [[nodiscard]] Lsn end() const { return end_; }
+  [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
   [[nodiscard]] std::uint64_t mean_size() const { return messages_ > 0 ? bytes_ / messages_ : 0; }
 
  private:

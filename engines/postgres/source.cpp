@@ -19,11 +19,12 @@ namespace {
 // How long one read() may go on before the trail gets its turn to sync.
 constexpr Duration kSlice = 50ms;
 constexpr int kMessagesPerClockCheck = 64;
-// In bytes of log. The target waits while a call is decoded, which a smaller backlog does not make
-// up for. So the first call is small, and the next takes about as long as applying it does.
+// In bytes of log.
+constexpr std::uint64_t kFarBehind = 8 * kMegabyte;
 constexpr std::uint64_t kLargestCall = 256 * kMegabyte;
-constexpr std::uint64_t kFarBehind = kLargestCall;
-constexpr std::uint64_t kFirstCall = 8 * kMegabyte;
+// The first call is small, so that the target has work while the next is decoded. That takes about
+// a third as long as applying it.
+constexpr std::uint64_t kFirstCall = 4 * kMegabyte;
 constexpr std::uint64_t kGrowth = 3;
 // In bytes. For such messages a system call each costs less than holding them all.
 constexpr std::uint64_t kWideMessage = 2000;
@@ -149,7 +150,10 @@ class PostgresSource final : public Source {
   void finish_call(RecordSink& sink) {
     decoder_.reach(bulk_->end(), sink);
     if (bulk_->mean_size() > kWideMessage) stream_until_ = log_end_;
-    call_size_ = std::min(call_size_ * kGrowth, kLargestCall);
+    // Next to nothing has come if a large transaction lies ahead. Small calls would only reread it.
+    const bool is_barren = bulk_->bytes() < call_size_ / 1000;
+    call_size_ = is_barren ? kLargestCall : std::min(call_size_ * kGrowth, kLargestCall);
+    has_caught_up_ = bulk_->end() == log_end_;
     bulk_.reset();
   }
 
@@ -185,18 +189,23 @@ class PostgresSource final : public Source {
       slot = slot_.inspect(position);
     }
     log_end_ = slot.log_end;
-    if (position < stream_until_ || !bulk_pays(slot, position)) {
+    if (std::exchange(has_caught_up_, false) || position < stream_until_ ||
+        !bulk_pays(slot, position)) {
       call_size_ = kFirstCall;
       // A second advance finds the last restart point, at a fifth of what the stream would spend.
-      if (bulk_connection_ && bytes_between(slot.restart, position) > kFirstCall)
+      if (bulk_connection_ && bytes_between(slot.restart, position) > kFarBehind)
         slot_.advance(slot.confirmed);
       close_bulk();
       stream_.emplace(control_.address(), slot_.name(), tables_.encoding());
       stream_->confirm(acknowledged_);
     } else {
+      // A small rest would not be worth reading all this again.
+      const bool takes_rest =
+          bytes_between(position, slot.log_end) < std::min(2 * call_size_, kLargestCall);
       if (!bulk_connection_)
         limit_bulk_reads(bulk_connection_.emplace(control_.address(), slot_.name()));
-      bulk_.emplace(*bulk_connection_, slot_.name(), tables_.encoding(), position + call_size_);
+      bulk_.emplace(*bulk_connection_, slot_.name(), tables_.encoding(),
+                    takes_rest ? slot.log_end : position + call_size_);
     }
     decoder_.restart(slot.confirmed);
   }
@@ -217,6 +226,7 @@ class PostgresSource final : public Source {
   std::optional<BulkFeed> bulk_;
   std::uint64_t call_size_ = kFirstCall;
   Lsn log_end_{};  // when the feed was opened
+  bool has_caught_up_ = false;
   Lsn stream_until_{};
   Lsn acknowledged_{};  // zero until the log's history is proved
 
