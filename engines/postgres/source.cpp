@@ -27,13 +27,13 @@ constexpr std::uint64_t kLargestCall = 256 * kMegabyte;
 constexpr std::uint64_t kFirstCall = 4 * kMegabyte;
 constexpr std::uint64_t kGrowth = 3;
 // In bytes. For such messages a system call each costs less than holding them all.
-constexpr std::uint64_t kWideMessage = 2000;
+constexpr std::uint64_t kWideMessage = 8000;
 
 // Each query first reads its way from the restart point again, for a third of what decoding costs.
 // The server makes one only every 15 seconds, and none past an open transaction.
 bool bulk_pays(const Slot::State& slot, Lsn position) {
   return bytes_between(position, slot.log_end) > kFarBehind &&
-         bytes_between(slot.restart, position) < kLargestCall;
+         bytes_between(slot.restart, position) < 3 * kLargestCall;
 }
 
 Position checked_start(Connection& control, const SourceOptions& options) {

@@ -1,6 +1,7 @@
 #include "tests/bench/race.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <fstream>
 #include <map>
@@ -36,34 +37,26 @@ std::vector<std::string> server_settings(bool for_pglogical) {
   return settings;
 }
 
-// The processor time that a server's processes take from now on, if they stay alive.
-class ServerClock {
- public:
-  explicit ServerClock(const PostgresServer& server)
-      : parent_{std::stoi(read_text(server.data() / "postmaster.pid"))} {}
-
-  [[nodiscard]] Duration elapsed() const {
-    Duration sum{};
-    for (const auto& [id, time] : read()) sum += time - (start_.contains(id) ? start_.at(id) : 0s);
-    return sum;
-  }
-
- private:
-  [[nodiscard]] std::map<pid_t, Duration> read() const {
-    std::map<pid_t, Duration> times;
-    std::ifstream children{fmt::format("/proc/{0}/task/{0}/children", parent_)};
-    for (pid_t id = 0; children >> id;) {
-      try {
-        times[id] = processor_time(id);
-      } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): it has just ended.
-      }
+// Of a server's processes, alive or not.
+Duration server_time(const PostgresServer& server) {
+  constexpr int kFieldsBeforeChildren = 15;
+  const int parent = std::stoi(read_text(server.data() / "postmaster.pid"));
+  std::ifstream status{fmt::format("/proc/{}/stat", parent)};
+  std::string skipped;
+  for (int field = 0; field < kFieldsBeforeChildren; ++field) status >> skipped;
+  std::int64_t user = 0;
+  std::int64_t system = 0;
+  status >> user >> system;
+  Duration sum = Duration{1s} * (user + system) / sysconf(_SC_CLK_TCK);
+  std::ifstream children{fmt::format("/proc/{0}/task/{0}/children", parent)};
+  for (pid_t id = 0; children >> id;) {
+    try {
+      sum += processor_time(id);
+    } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): it has just ended.
     }
-    return times;
   }
-
-  pid_t parent_;
-  std::map<pid_t, Duration> start_ = read();
-};
+  return sum;
+}
 
 // One way of replicating into a target database of its own. It is created stopped.
 class Contestant {
@@ -235,12 +228,13 @@ double measure_backlog(const Workload& workload) {
     const bool is_damaged = contestant->name == Race::kOurs && !workload.damage.empty();
     if (is_damaged) contestant->target().execute(workload.damage);
     contestant->target().execute("CHECKPOINT");
-    const ServerClock source{race.servers.source};
-    const ServerClock target{race.servers.target};
+    const Duration source = server_time(race.servers.source);
+    const Duration target = server_time(race.servers.target);
     const double taken = time_to_finish(contestant->target(), [&] { contestant->start(); });
     usages[contestant->name] =
         fmt::format("{:.2f} s; processor: source {:.2f}, target {:.2f}{}", taken,
-                    seconds(source.elapsed()), seconds(target.elapsed()), contestant->usage());
+                    seconds(server_time(race.servers.source) - source),
+                    seconds(server_time(race.servers.target) - target), contestant->usage());
     rates[contestant->name].push_back(static_cast<double>(workload.changes) / 1000 / taken);
     if (is_damaged) {
       contestant->target().execute(workload.mend);
